@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ndops/catalogue.h"
+#include "ndops/cuda.h"
+#include "ndops/error.h"
+#include "ndops/fuse.h"
+#include "ndops/ops.h"
+#include "ndops/runtime.h"
+#include "ndops/scalar.h"
+#include "ndops/shape.h"
+#include "ndops/tensor.h"

@@ -1,0 +1,14 @@
+find_package(Threads REQUIRED)
+foreach(name hwy fmt json)
+  ndops_dependency(${name})
+endforeach()
+
+# The front ends link this archive, so that each is one self-contained file.
+file(GLOB sources CONFIGURE_DEPENDS core/*.cc plan/*.cc cpu/*.cc ops/*.cc manifest/*.cc io/*.cc)
+add_library(ndops_static STATIC ${sources} cuda/stream.cc)
+target_include_directories(ndops_static PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Threads::Threads)
+set_source_files_properties(core/version.cc PROPERTIES
+                            COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
+
+include(cuda/cuda.cmake)

@@ -1,0 +1,34 @@
+#pragma once
+
+// The instruction sets that the kernels are compiled for, and the choice among them.
+//
+// Highway is used through its headers alone, so nothing needs libhwy at run time. A kernel file
+// includes this before hwy/foreach_target.h, and picks its copy of a symbol with NDOPS_TARGETS:
+//
+//   constexpr ConvertKernel* kConvert[] = NDOPS_TARGETS(convert);
+//   kConvert[target_index()](...);
+
+#define HWY_HEADER_ONLY
+#define HWY_COMPILE_ALL_ATTAINABLE
+// The kernels keep vectors in structs and arrays, which rules out the scalable targets.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_NEON | HWY_NEON_BF16)
+
+#include <hwy/detect_targets.h>
+
+#if HWY_ARCH_X86_64
+#define NDOPS_TARGETS(name) \
+  { &N_AVX3_DL::name, &N_AVX3::name, &N_AVX2::name, &N_SSE4::name, &N_SSE2::name }
+#elif HWY_ARCH_ARM_A64
+#define NDOPS_TARGETS(name) \
+  { &N_NEON_WITHOUT_AES::name }
+#else
+#error "ndops supports x86-64 and 64-bit Arm"
+#endif
+
+namespace ndops::cpu {
+
+/// The position in NDOPS_TARGETS of the instruction set in use.
+int target_index();
+
+}  // namespace ndops::cpu

@@ -1,0 +1,1 @@
+target_sources(ndops_static PRIVATE cuda/absent.cc)
