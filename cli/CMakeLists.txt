@@ -1,0 +1,11 @@
+foreach(name cli11 fmt json)
+  ndops_dependency(${name})
+endforeach()
+
+# Each command is a file that registers itself; see command.h.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(ndops_cli ${sources})
+set_target_properties(ndops_cli PROPERTIES OUTPUT_NAME ndops)
+target_include_directories(ndops_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(ndops_cli PRIVATE ndops_static deps::cli11 deps::fmt deps::json)
+install(TARGETS ndops_cli)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Output that stays text, whatever a file or a user put into it.
+namespace ndops::cli {
+
+/// For a terminal: control characters, newlines among them, and invalid UTF-8 become escapes.
+std::string printable(std::string_view text);
+
+/// A JSON string with its quotes. Invalid UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+
+using Row = std::vector<std::string>;
+/// Prints `printable` cells in columns. `alignment` has an 'l' or 'r' for each; the default is 'l'.
+void print_table(const std::vector<Row>& rows, std::string_view alignment = "");
+
+}  // namespace ndops::cli

@@ -1,0 +1,106 @@
+#include "values.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <strings.h>
+
+#include <charconv>
+#include <optional>
+
+#include "command.h"
+#include "ndops/error.h"
+
+namespace ndops::cli {
+namespace {
+
+std::string_view trim(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+template <class Integer>
+std::optional<Integer> to_integer(std::string_view text) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  return value;
+}
+
+std::optional<std::vector<int64_t>> to_integers(std::string_view text, const char* separators) {
+  text = trim(text);
+  if ((text.starts_with('[') && text.ends_with(']')) ||
+      (text.starts_with('(') && text.ends_with(')'))) {
+    text = trim(text.substr(1, text.size() - 2));
+  }
+  std::vector<int64_t> values;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of(separators), text.size());
+    const auto value = to_integer<int64_t>(trim(text.substr(0, end)));
+    if (!value || text.substr(end) == "x") return {};
+    values.push_back(*value);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return values;
+}
+
+}  // namespace
+
+Assignment split_assignment(std::string_view text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string_view::npos) {
+    throw UsageError(fmt::format("expected NAME=VALUE, got '{}'", text));
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+std::vector<int64_t> parse_list(std::string_view what, std::string_view text) {
+  if (auto values = to_integers(text, ",")) return *values;
+  throw UsageError(fmt::format("{}: expected 64-bit integers such as 0,-1, got '{}'", what, text));
+}
+
+Dims parse_shape(std::string_view what, std::string_view text) {
+  const auto extents = to_integers(text, "x,");
+  if (!extents || std::ranges::any_of(*extents, [](int64_t extent) { return extent < 0; })) {
+    throw UsageError(fmt::format("{}: expected extents such as 64x128, got '{}'", what, text));
+  }
+  if (extents->size() > kMaxRank) {
+    throw UsageError(
+        fmt::format("{}: {} axes are too many; the limit is {}", what, extents->size(), kMaxRank));
+  }
+  return Ints(*extents);
+}
+
+bool parse_flag(std::string_view what, std::string_view text) {
+  const std::string word(text);
+  if (word == "1" || strcasecmp(word.c_str(), "true") == 0) return true;
+  if (word == "0" || strcasecmp(word.c_str(), "false") == 0) return false;
+  throw UsageError(fmt::format("{}: expected true or false, got '{}'", what, text));
+}
+
+DType parse_dtype(std::string_view what, std::string_view text) {
+  try {
+    return ndops::parse_dtype(text);
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("{}: {}", what, error.what()));
+  }
+}
+
+Device parse_device(std::string_view text) {
+  if (text == "cpu") return Device::cpu();
+  if (text == "cuda") return Device::cuda();
+  if (text.starts_with("cuda:")) {
+    if (const auto index = to_integer<uint8_t>(text.substr(5))) return Device::cuda(*index);
+  }
+  throw UsageError(fmt::format("--device: expected cpu, cuda or cuda:N, got '{}'", text));
+}
+
+const Operator& parse_operator(std::string_view text) {
+  if (const Operator* op = find_operator(text)) return *op;
+  std::vector<std::string_view> names;
+  for (const Operator* op : catalogue()) names.push_back(op->info.name);
+  throw UsageError(
+      fmt::format("unknown operator '{}'; expected one of {}", text, fmt::join(names, ", ")));
+}
+
+}  // namespace ndops::cli
