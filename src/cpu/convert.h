@@ -16,6 +16,6 @@ struct Conversion {
   bool saturate;
   bool stream;
 };
-using ConvertKernel = void(const Conversion& how, std::byte* to, const std::byte* from, size_t n);
+void convert(const Conversion& how, std::byte* to, const std::byte* from, size_t n);
 
 }  // namespace ndops::cpu
