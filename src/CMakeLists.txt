@@ -14,4 +14,10 @@ set_source_files_properties(core/version.cc PROPERTIES
 set_source_files_properties(cpu/convert.cc PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-ffp-contract=off")
 
+# The reference and the case generator, for `ndops verify` and the tests.
+file(GLOB verify_sources CONFIGURE_DEPENDS verify/*.cc)
+add_library(ndops_verify STATIC EXCLUDE_FROM_ALL ${verify_sources})
+target_include_directories(ndops_verify PUBLIC .)
+target_link_libraries(ndops_verify PUBLIC ndops_static deps::fmt)
+
 include(cuda/cuda.cmake)
