@@ -1,0 +1,63 @@
+// Random calls of every signature against the reference, on every SIMD target.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "support.h"
+
+namespace ndops::test {
+namespace {
+
+/// Memory with a page that faults just before its first byte, or just after its last.
+Tensor beside_guard_page(int64_t bytes, bool after) {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  const int64_t usable = (bytes + page - 1) / page * page, mapped = usable + 2 * page;
+  auto* const base =
+      static_cast<std::byte*>(mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  EXPECT_EQ(mprotect(base + page, usable, PROT_READ | PROT_WRITE), 0);
+  return {View(base + page + (after ? usable - bytes : 0), DType::uint8, {bytes}),
+          std::shared_ptr<void>(base, [mapped](void* memory) { munmap(memory, mapped); })};
+}
+
+class Property : public testing::TestWithParam<const Operator*> {
+ protected:
+  /// About `count` cases, spread over the operator's signatures from a random first one.
+  static void check(int count, const verify::Limits& limits, std::span<const int> thread_counts,
+                    const verify::Allocator& allocator = {}) {
+    const auto signatures = signatures_of(GetParam()->info.name);
+    ASSERT_FALSE(signatures.empty());
+    // A prime step visits them all, and mixes the dtypes when there are fewer cases than that.
+    size_t at = next_seed();
+    for (int i = 0; i < scaled(count) && !has_seen_enough(); ++i, at += 1009) {
+      const Case c = random_case(signatures[at % signatures.size()], next_seed(), limits);
+      EXPECT_TRUE(passes(c, thread_counts, allocator));
+    }
+  }
+};
+
+TEST_P(Property, Small) { check(2500, {.max_bytes = 4 << 10}, kOneThread); }
+
+TEST_P(Property, AcrossTiles) {
+  check(500, {.min_bytes = 4 << 10, .max_bytes = 64 << 10}, kOneThread);
+}
+
+TEST_P(Property, AcrossThreads) {
+  check(44, {.min_bytes = 64 << 10, .max_bytes = 1 << 20}, kThreadCounts);
+}
+
+TEST_P(Property, OutOverlapsAnInput) {
+  check(300, {.max_bytes = 32 << 10, .overlap_rarity = 1}, kOneThread);
+}
+
+TEST_P(Property, StaysBetweenGuardPages) {
+  for (const bool after : {false, true}) {
+    check(300, {.max_bytes = 32 << 10, .margins = false}, kOneThread,
+          [after](int64_t bytes) { return beside_guard_page(bytes, after); });
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Property, testing::ValuesIn(catalogue().begin(), catalogue().end()),
+                         [](const auto& info) { return std::string(info.param->info.name); });
+
+}  // namespace
+}  // namespace ndops::test
