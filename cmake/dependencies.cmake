@@ -29,6 +29,7 @@ function(ndops_dependency name)
   endif()
   list(POP_FRONT ndops_${name} header pattern package repository tag)
   set(prefix "${NDOPS_DEPS_DIR}/${name}")
+  unset(folder)  # find_path does nothing if the caller has a variable of this name.
   find_path(folder ${header} HINTS "${prefix}/include" VALIDATOR ndops_check_header
             NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
   if(NOT folder AND NDOPS_CONDA)
