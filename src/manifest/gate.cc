@@ -1,0 +1,177 @@
+#include "manifest/gate.h"
+
+#include <cstdlib>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "core/fail.h"
+#include "manifest/describe.h"
+#include "manifest/match.h"
+
+namespace ndops {
+
+struct ManifestScope::State {
+  std::optional<Manifests> manifests;
+  std::shared_ptr<State> outer;  ///< Only the creating thread follows or changes this.
+  std::atomic<bool> ended = false;
+};
+
+namespace manifest {
+
+// One for each live scope, and one for the process until it is known to be unrestricted.
+constinit std::atomic<int> restrictions = 1;
+
+namespace {
+
+/// The setting of the process. Each thread keeps a copy, so that a call takes no lock and a change
+/// never frees manifests that a call is reading.
+struct Setting {
+  std::optional<Manifests> manifests;
+  uint64_t version = 0;  ///< Zero until it is set, or read from the environment.
+};
+constinit std::mutex process_mutex;
+constinit Setting process;
+constinit std::atomic<uint64_t> process_version = 0;
+
+struct ThreadState {
+  std::shared_ptr<ManifestScope::State> scope;
+  Setting copy;
+
+  void drop_ended_scopes() {
+    while (scope && scope->ended.load(std::memory_order_relaxed)) scope = std::move(scope->outer);
+  }
+};
+thread_local ThreadState this_thread;
+
+/// The caller holds `process_mutex`.
+void store(std::optional<Manifests> manifests) {
+  const bool was_counted = process.version == 0 || process.manifests;
+  process.manifests = std::move(manifests);
+  process_version = ++process.version;
+  restrictions += process.manifests.has_value() - was_counted;
+}
+
+std::optional<Manifests> from_environment() {
+  const char* value = std::getenv("NDOPS_MANIFESTS");
+  std::vector<std::string> paths;
+  for (std::string_view path : split(value ? value : "", ':')) {
+    if (!path.empty()) paths.emplace_back(path);
+  }
+  if (paths.empty()) return std::nullopt;
+  try {
+    return Manifests::load(paths);
+  } catch (const Error& error) {
+    fail(error.kind(), "NDOPS_MANIFESTS: {}", error.what());
+  }
+}
+
+/// While the environment names manifests that cannot be loaded, every call fails.
+const std::optional<Manifests>& current() {
+  ThreadState& thread = this_thread;
+  thread.drop_ended_scopes();
+  if (thread.scope) return thread.scope->manifests;
+  if (thread.copy.version == 0 || thread.copy.version != process_version) {
+    const std::lock_guard lock(process_mutex);
+    if (process.version == 0) store(from_environment());
+    thread.copy = process;
+  }
+  return thread.copy.manifests;
+}
+
+[[noreturn]] void refuse_operator(const Operator& op, const Manifests& manifests) {
+  constexpr size_t kMostListed = 10;
+  std::set<std::string> names;
+  for (const File& file : manifests.files()) names.insert(shown(file.op_type));
+  fail(Error::Kind::no_kernel,
+       "{0}: no manifest entry serves the call: the active manifests are for {1}, not {0}",
+       op.info.name,
+       names.empty() || names.size() > kMostListed
+           ? std::to_string(names.size()) + " other operators"
+           : join(std::vector(names.begin(), names.end()), " and "));
+}
+
+/// A call of the catalogue as the matcher sees it.
+class CallQuery {
+ public:
+  CallQuery(const Operator& op, const Args& args, const Inferred& result)
+      : output_{.name = "y", .dtype = dtype_set(result.dtype), .rank = result.shape.size()} {
+    size_t tensors = 0, lists = 0, flags = 0;
+    for (const Param& param : op.info.params) {
+      if (param.kind == Param::Kind::tensor) {
+        const View& view = *args.tensors[tensors++];
+        add({.name = param.name, .dtype = dtype_set(view.dtype), .rank = view.rank()});
+      } else if (param.kind == Param::Kind::indices) {
+        // Plain lists are int64, but hold the same indices as int32 would.
+        ++lists;
+        add({.name = param.name,
+             .dtype = dtype_set(args.index_dtype.value_or(DType::int64)),
+             .second_choice = args.index_dtype ? 0 : dtype_set(DType::int32)});
+      } else if (param.kind == Param::Kind::flag) {
+        attrs_[num_attrs_++] = {.name = param.name,
+                                .value = args.flags[flags++] ? "true" : "false"};
+      } else if (param.kind == Param::Kind::list) {
+        const std::optional<Ints>& list = args.lists[lists++];
+        attrs_[num_attrs_++] = {.name = param.name, .length = list ? list->size() : 0};
+      }
+    }
+  }
+
+  Query get() const { return {{inputs_, num_inputs_}, {&output_, 1}, {attrs_, num_attrs_}}; }
+
+ private:
+  void add(const Given& input) {
+    if (num_inputs_ == std::size(inputs_)) fail(Error::Kind::value, "too many inputs to match");
+    inputs_[num_inputs_++] = input;
+  }
+
+  Given inputs_[6], output_;
+  GivenAttr attrs_[std::extent_v<decltype(Args::lists)> + std::extent_v<decltype(Args::flags)>];
+  size_t num_inputs_ = 0, num_attrs_ = 0;
+};
+
+}  // namespace
+
+bool restricts_this_thread() { return current().has_value(); }
+
+bool describes(const Operator& op) {
+  const std::optional<Manifests>& manifests = current();
+  return manifests && manifests->index().find(op.info.name);
+}
+
+std::string_view admit(const Operator& op, const Args& args, const Inferred& result) {
+  const std::optional<Manifests>& manifests = current();
+  if (!manifests) return {};
+  const std::vector<Candidate>* candidates = manifests->index().find(op.info.name);
+  if (!candidates) refuse_operator(op, *manifests);
+  const CallQuery call(op, args, result);
+  if (const Candidate* best = best_match(*candidates, call.get()).candidate) {
+    return best->entry->bin_filename;
+  }
+  throw Error(Error::Kind::no_kernel, describe_miss(op.info.name, *candidates, call.get()));
+}
+
+}  // namespace manifest
+
+void set_manifests(std::optional<Manifests> manifests) {
+  const std::lock_guard lock(manifest::process_mutex);
+  manifest::store(std::move(manifests));
+}
+
+std::optional<Manifests> get_manifests() { return manifest::current(); }
+
+ManifestScope::ManifestScope(std::optional<Manifests> manifests)
+    : state_(std::make_shared<State>()) {
+  manifest::this_thread.drop_ended_scopes();
+  state_->manifests = std::move(manifests);
+  state_->outer = std::exchange(manifest::this_thread.scope, state_);
+  ++manifest::restrictions;
+}
+
+ManifestScope::~ManifestScope() {
+  state_->ended = true;
+  manifest::this_thread.drop_ended_scopes();
+  --manifest::restrictions;
+}
+
+}  // namespace ndops
