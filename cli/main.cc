@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdio>
 #include <sstream>
 #include <system_error>
@@ -8,6 +10,8 @@
 #include "command.h"
 #include "ndops/cuda.h"
 #include "ndops/error.h"
+#include "ndops/io.h"
+#include "ndops/manifest.h"
 #include "ndops/runtime.h"
 #include "text.h"
 #include "values.h"
@@ -59,6 +63,7 @@ Status run(Command& command, const Shared& shared) {
                 fmt::format("cannot use {}: {}", to_string(command.device), cuda::describe()));
   }
   if (shared.threads != 0) set_num_threads(shared.threads);
+  if (!shared.manifests.empty()) set_manifests(Manifests::load(shared.manifests));
   return command.run();
 }
 
@@ -90,6 +95,26 @@ Status dispatch(int argc, char** argv) {
   return Status::usage;
 }
 
+void end_by_signal(int number) {
+  io::discard_unfinished_outputs();
+  if (number == SIGBUS) {
+    constexpr std::string_view kCause =
+        "ndops: a file in use was cut short, or its disk is full or failing\n";
+    [[maybe_unused]] const ssize_t sent = write(STDERR_FILENO, kCause.data(), kCause.size());
+    _exit(static_cast<int>(Status::failed));
+  }
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+void handle_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGBUS}) {
+    // What the parent ignores, as nohup does, stays ignored.
+    if (std::signal(number, end_by_signal) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // Past `ulimit -f`, a write then fails with a cause.
+}
+
 Status report(const char* message, Status status) {
   std::istringstream lines(std::string("ndops: ") + message);
   for (std::string line; std::getline(lines, line);) {
@@ -118,5 +143,6 @@ Status guarded_dispatch(int argc, char** argv) {
 }  // namespace ndops::cli
 
 int main(int argc, char** argv) {
+  ndops::cli::handle_signals();
   return static_cast<int>(ndops::cli::guarded_dispatch(argc, argv));
 }

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+
+#include "io/json.h"
 
 namespace ndops::cli {
 namespace {
@@ -27,19 +28,25 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string json_string(std::string_view text) { return io::quote_json(text); }
 
 void print_table(const std::vector<Row>& rows, std::string_view alignment) {
+  print_table(
+      rows.size(), [&](size_t i) { return rows[i]; }, alignment, stdout);
+}
+
+void print_table(size_t num_rows, const std::function<Row(size_t)>& row_at,
+                 std::string_view alignment, std::FILE* stream) {
   std::vector<size_t> widths;
-  for (const Row& row : rows) {
+  for (size_t r = 0; r < num_rows; ++r) {
+    const Row row = row_at(r);
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::clamp(characters(printable(row[i])), widths[i], kWidestColumn);
     }
   }
-  for (const Row& row : rows) {
+  for (size_t r = 0; r < num_rows; ++r) {
+    const Row row = row_at(r);
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
       const std::string cell = printable(row[i]);
@@ -47,7 +54,7 @@ void print_table(const std::vector<Row>& rows, std::string_view alignment) {
       line += i < alignment.size() && alignment[i] == 'r' ? padding + cell : cell + padding;
       line += "  ";
     }
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+    fmt::print(stream, "{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }
 

@@ -54,8 +54,9 @@ Assignment split_assignment(std::string_view text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-std::vector<int64_t> parse_list(std::string_view what, std::string_view text) {
-  if (auto values = to_integers(text, ",")) return *values;
+std::vector<int64_t> parse_list(std::string_view what, std::string_view text,
+                                const char* separators) {
+  if (auto values = to_integers(text, separators)) return *values;
   throw UsageError(fmt::format("{}: expected 64-bit integers such as 0,-1, got '{}'", what, text));
 }
 

@@ -16,7 +16,8 @@ struct Assignment {
 Assignment split_assignment(std::string_view text);
 
 /// "1,-2", also as "[1, -2]" or "(1,)". No text is the empty list.
-std::vector<int64_t> parse_list(std::string_view what, std::string_view text);
+std::vector<int64_t> parse_list(std::string_view what, std::string_view text,
+                                const char* separators = ",");
 /// "64x128" or "64,128". No text is a scalar's shape.
 Dims parse_shape(std::string_view what, std::string_view text);
 bool parse_flag(std::string_view what, std::string_view text);

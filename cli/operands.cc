@@ -1,0 +1,143 @@
+#include "operands.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "command.h"
+#include "core/fail.h"
+#include "ndops/io.h"
+#include "ndops/ops.h"
+#include "values.h"
+
+namespace ndops::cli {
+namespace {
+
+/// "x=TENSOR [axes=INDICES] [keep_dims=false]"
+std::string synopsis(const Operator& op) {
+  std::vector<std::string> words;
+  for (const Param& param : op.info.params) {
+    constexpr const char* kValues[] = {"TENSOR", "INDICES", "LIST", "FLAG", "DTYPE"};
+    const std::string word = fmt::format("{}={}", param.name, kValues[int(param.kind)]);
+    words.push_back(param.required ? word : '[' + word + ']');
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+/// Removes and returns what follows the last colon.
+std::optional<std::string_view> take_suffix(std::string_view& text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return {};
+  return std::exchange(text, text.substr(0, colon)).substr(colon + 1);
+}
+
+template <class Integer>
+std::vector<int64_t> integers(const View& x) {
+  std::vector<Integer> values(x.size());
+  copy(x, View(static_cast<void*>(values.data()), x.dtype, x.shape));
+  return {values.begin(), values.end()};
+}
+
+}  // namespace
+
+TensorFile TensorFile::parse(std::string_view what, std::string_view text) {
+  std::string_view path = text;
+  if (io::is_npy_name(path)) return {std::string(path)};
+  const auto last = take_suffix(path);
+  if (io::is_npy_name(path)) return {std::string(path), parse_dtype(what, *last)};
+  const auto dtype = take_suffix(path);
+  if (!dtype || path.empty() || io::is_npy_name(path)) {
+    throw UsageError(fmt::format(
+        "{}: expected FILE.npy, FILE.npy:DTYPE or, for a raw file, FILE:DTYPE:SHAPE; got '{}'",
+        what, text));
+  }
+  return {std::string(path), parse_dtype(what, *dtype), parse_shape(what, *last)};
+}
+
+Tensor TensorFile::read() const {
+  return shape ? io::read_raw(path, *dtype, *shape) : io::read_npy(path, dtype);
+}
+
+Operands::Operands(const Operator& op, std::span<const std::string> assignments) {
+  const auto refuse = [&](std::string_view problem, std::string_view name) {
+    throw UsageError(
+        fmt::format("{}: {} '{}'; it takes {}", op.info.name, problem, name, synopsis(op)));
+  };
+  const auto params = op.info.params;
+  std::vector<std::optional<std::string_view>> texts(params.size());
+  for (const std::string& assignment : assignments) {
+    if (assignment.find('=') == std::string::npos) refuse("no NAME= before", assignment);
+    const auto [name, value] = split_assignment(assignment);
+    const auto param = std::ranges::find(params, name, &Param::name);
+    if (param == params.end()) refuse("unknown name", name);
+    if (std::exchange(texts[param - params.begin()], value)) refuse("two values for", name);
+  }
+  for (size_t i = 0; i < params.size(); ++i) {
+    if (params[i].required && !texts[i]) refuse("no value for", params[i].name);
+    add(params[i], texts[i]);
+  }
+}
+
+void Operands::add(const Param& param, std::optional<std::string_view> text) {
+  switch (param.kind) {
+    case Param::Kind::tensor:
+      if (text) files_.push_back(TensorFile::parse(param.name, *text));
+      break;
+    case Param::Kind::indices:
+    case Param::Kind::list: {
+      List& list = lists_.emplace_back(List{param.name});
+      if (!text) break;
+      if (param.kind == Param::Kind::list) {
+        list.values = parse_list(param.name, *text, "x,");
+      } else if (io::is_npy_name(*text) || text->find(':') != std::string_view::npos) {
+        list.file = TensorFile::parse(param.name, *text);
+      } else {
+        list.values = parse_list(param.name, *text);
+      }
+      break;
+    }
+    case Param::Kind::flag:
+      args_.flags[num_flags_++] = text ? parse_flag(param.name, *text) : param.flag_default;
+      break;
+    case Param::Kind::dtype:
+      if (text) args_.dtype = parse_dtype(param.name, *text);
+      break;
+  }
+}
+
+void Operands::load_indices(List& list) {
+  const Tensor x = list.file->read();
+  list.values.emplace();
+  const bool is_index = x.dtype == DType::int32 || x.dtype == DType::int64;
+  if (!is_index && x.size() == 0) return;  // NumPy makes `[]` float64.
+  if (!is_index || x.rank() > 1 || x.size() > kMaxRank) {
+    fail(Error::Kind::value, "{}: {} holds {} {}; expected a list of up to {} int32 or int64",
+         list.name, list.file->path, name(x.dtype), to_string(x.shape), kMaxRank);
+  }
+  if (args_.index_dtype.value_or(x.dtype) != x.dtype) {
+    fail(Error::Kind::dtype, "{}: {} holds {}, but the other indices are {}; they must agree",
+         list.name, list.file->path, name(x.dtype), name(*args_.index_dtype));
+  }
+  args_.index_dtype = x.dtype;
+  list.values = x.dtype == DType::int32 ? integers<int32_t>(x) : integers<int64_t>(x);
+}
+
+const Args& Operands::load(Device device) {
+  for (size_t i = 0; i < lists_.size(); ++i) {
+    if (lists_[i].file) load_indices(lists_[i]);
+    if (lists_[i].values) args_.lists[i] = Ints(*lists_[i].values);
+  }
+  if (!args_.index_dtype) args_.index_dtype = DType::int64;
+
+  for (const TensorFile& file : files_) {
+    const Tensor x = file.read();
+    tensors_.push_back(device.is_cuda() ? copy(x, device) : x);
+  }
+  for (const Tensor& x : tensors_) views_.push_back(&x);
+  args_.tensors = views_;
+  return args_;
+}
+
+}  // namespace ndops::cli
