@@ -1,0 +1,107 @@
+#include "absmax_scan.h"
+
+#include "ndops/catalogue.h"
+#include "ndops/error.h"
+#include "ndops/ops.h"
+#include "pieces.h"
+
+namespace ndops::cli {
+namespace {
+
+// A piece, its results in memory and its results in the output file each take at most this.
+constexpr int64_t kPieceBytes = int64_t{32} << 20;
+
+/// AbsMax, checked for one input.
+class Reduction {
+ public:
+  Reduction(const View& x, const Grouping& grouping)
+      : x_(&x),
+        args_{.tensors = {&x_, 1}, .lists = {grouping.axes, grouping.block}},
+        call_(*find_operator("AbsMax"), args_) {}
+  const Call* operator->() const { return &call_; }
+
+ private:
+  const View* x_;
+  Args args_;
+  Call call_;
+};
+
+/// Stands in for a tensor whose elements are not needed.
+View outline(DType dtype, Ints shape) {
+  static constexpr std::byte kElement[16] = {};
+  return {static_cast<const void*>(kElement), dtype, shape, std::vector<int64_t>(shape.size(), 0)};
+}
+
+template <class Number>
+Number to_number(const View& scalar, DType dtype) {
+  Number number = 0;
+  cast(scalar, View(static_cast<void*>(&number), dtype, {}));
+  return number;
+}
+
+}  // namespace
+
+void Grouping::check() const {
+  Reduction(outline(DType::float32, std::vector<int64_t>(kMaxRank, 1)), *this);
+}
+
+AbsmaxScan::AbsmaxScan(const io::StoredTensor& tensor, const Grouping& grouping)
+    : tensor_(tensor), grouping_(grouping) {
+  const View x = outline(tensor.dtype(), tensor.shape);
+  const auto infer = [&] {
+    const Reduction reduction(x, grouping_);
+    dtype_ = reduction->dtype();
+    shape_ = reduction->shape();
+  };
+  rank_too_low_ = x.rank() == 0 && !grouping.is_whole();
+  try {
+    if (!rank_too_low_) infer();
+  } catch (const Error&) {
+    rank_too_low_ = true;  // The grouping passed `check`, so no other cause is left.
+  }
+  if (rank_too_low_) grouping_ = {};
+  if (grouping_.is_whole()) infer();
+}
+
+Dims AbsmaxScan::group() const {
+  Dims group = Ints(tensor_.shape);
+  if (grouping_.is_whole()) return group;
+  const int rank = group.size();
+  std::ranges::fill(group, 1);
+  if (grouping_.block) {
+    std::ranges::copy(*grouping_.block, group.end() - 2);
+  } else {
+    for (const int64_t axis : *grouping_.axes) {
+      group[(axis + rank) % rank] = tensor_.shape[(axis + rank) % rank];
+    }
+  }
+  return group;
+}
+
+Magnitude AbsmaxScan::run(io::Checkpoint& checkpoint, const Results& results,
+                          Progress& progress) const {
+  uint64_t largest_bits = 0, piece_bits = 0;
+  const View largest(static_cast<void*>(&largest_bits), dtype_, {});
+  const View piece_largest(static_cast<void*>(&piece_bits), dtype_, {});
+
+  const int64_t limit = kPieceBytes * 8 / std::max(bits(tensor_.dtype()), bits(dtype()));
+  for_each_piece(tensor_.shape, group(), limit, [&](const Piece& piece) {
+    const Tensor x = checkpoint.read(tensor_, piece.first, piece.shape);
+    if (results) {
+      const Reduction reduction(x, grouping_);
+      const Tensor saved = results(piece.first_result, reduction->shape());
+      const Tensor found = reduction->run();
+      const Tensor wide = dtype() == dtype_ ? found : cast(found, dtype());
+      piece.continues ? maximum(saved, wide, saved) : copy(wide, saved);
+      absmax(found, kAllAxes, false, piece_largest);
+    } else {
+      absmax(x, kAllAxes, false, piece_largest);
+    }
+    maximum(largest, piece_largest, largest);
+    progress.advance(x.nbytes());
+  });
+  if (!is_float(dtype_)) return to_number<uint64_t>(largest, DType::uint64);
+  return to_number<double>(largest, DType::float64);
+}
+
+}  // namespace ndops::cli
