@@ -149,20 +149,17 @@ struct Format<DType::hifloat8> {
     const int32_t clamped =
         lesser(greater(magnitude, power(-22)), power(15) + (saturate ? 0 : 0x40'0000));
     const int32_t before = (clamped >> 23) - 127, distance = before < 0 ? -before : before;
-    int32_t half = 1 << 19;
-    half = distance >= 4 ? 1 << 20 : half;
-    half = distance >= 8 ? 1 << 21 : half;
-    half = distance >= 16 ? 1 << 22 : half;
+    // The mantissa loses a bit at each of the distances 4, 8 and 16.
+    const int32_t half = (1 << 19) + (sign_mask(3 - distance) & 1 << 19) +
+                         (sign_mask(7 - distance) & 1 << 20) + (sign_mask(15 - distance) & 1 << 21);
     const int32_t rounded = (clamped + half) & -(half + half);
 
     const int32_t exponent = (rounded >> 23) - 127;
     const int32_t t = ((exponent < 0 ? -exponent : exponent) << 3) + ((rounded >> 20) & 7);
-    const int32_t exponent_sign = exponent < 0 ? 16 : 0;
-    int32_t code = t + 0x10;
-    code = t >= 32 ? (t >> 1) + 0x30 : code;
-    code = t >= 64 ? (t >> 2) + 0x50 : code;
-    code = t >= 16 ? code + exponent_sign : t + 8 + (exponent_sign >> 1);
-    code = t >= 128 ? exponent + 23 : code;
+    const int32_t exponent_sign = sign_mask(exponent) & 16;
+    const int32_t field = lesser(t, lesser((t >> 1) + 16, (t >> 2) + 32));
+    int32_t code = field + (t >= 16 ? (field & 0x30) + exponent_sign : 8 + (exponent_sign >> 1));
+    code = exponent < -15 ? exponent + 23 : code;
     code |= (bits >> 24) & 0x80;
     code = magnitude < power(-23) ? 0 : code;
     return magnitude > kInf ? 0x80 : code;

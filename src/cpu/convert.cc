@@ -1,6 +1,11 @@
 // Casts and complex Abs on dense runs. A conversion is up to three *stages*, each a loop that the
 // compiler vectorises from one rule of core/convert.h; blocks pass between them in L1.
 
+#if defined(__GNUC__) && !defined(__clang__)
+// Jump threading turns the rules' selects into branches, which vectorise badly or not at all.
+#pragma GCC optimize("no-thread-jumps")
+#endif
+
 #include "cpu/convert.h"
 
 #include <algorithm>
@@ -27,11 +32,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr size_t kLine = 64;
 /// Stages take whole groups, so that their loops have no tails. A group fills whole cache lines.
 constexpr size_t kGroup = 64;
-constexpr size_t kBlock = 4 * kGroup;
+constexpr size_t kBlock = 8 * kGroup;
+/// A lone stage keeps up with memory, and streams best when reads and writes alternate often.
+constexpr size_t kShortBlock = 2 * kGroup;
 constexpr size_t kBlockBytes = kBlock * 16;
 
 using Stage = void(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
-                   CastRule rule);
+                   const CastRule& rule);
 
 template <class T>
 HWY_INLINE T get(const std::byte* from, size_t i) {
@@ -47,7 +54,7 @@ HWY_INLINE void put(std::byte* to, size_t i, T x) {
 
 template <DType From, class Hub>
 void decode_stage(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
-                  CastRule rule) {
+                  const CastRule& rule) {
   for (size_t i = 0; i < groups * kGroup; ++i) {
     put(to, i, decode<From, Hub>(get<Stored<From>>(from, i), rule));
   }
@@ -55,13 +62,13 @@ void decode_stage(std::byte* __restrict to, const std::byte* __restrict from, si
 
 template <DType To, class Hub>
 void encode_stage(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
-                  CastRule rule) {
+                  const CastRule& rule) {
   for (size_t i = 0; i < groups * kGroup; ++i) put(to, i, encode<To>(get<Hub>(from, i), rule));
 }
 
 template <DType Part>
 void modulus_stage(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
-                   CastRule) {
+                   const CastRule&) {
   using T = Stored<Part>;
   for (size_t i = 0; i < groups * kGroup; ++i) {
     put(to, i, modulus<Part>(get<T>(from, 2 * i), get<T>(from, 2 * i + 1)));
@@ -70,7 +77,7 @@ void modulus_stage(std::byte* __restrict to, const std::byte* __restrict from, s
 
 template <class Part>
 void add_imaginary_stage(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
-                         CastRule) {
+                         const CastRule&) {
   for (size_t i = 0; i < groups * kGroup; ++i) {
     put(to, 2 * i, get<Part>(from, i));
     put(to, 2 * i + 1, Part{0});
@@ -98,7 +105,7 @@ HWY_INLINE void store(Vec v, std::byte* to, size_t i) {
 
 template <>
 void decode_stage<DType::float16, float>(std::byte* __restrict to, const std::byte* __restrict from,
-                                         size_t groups, CastRule) {
+                                         size_t groups, const CastRule&) {
   for (size_t i = 0; i < groups * kGroup; i += hn::Lanes(kFloats)) {
     store(hn::PromoteTo(kFloats, load(kHalves, from, i)), to, i);
   }
@@ -106,7 +113,7 @@ void decode_stage<DType::float16, float>(std::byte* __restrict to, const std::by
 
 template <>
 void encode_stage<DType::float16, float>(std::byte* __restrict to, const std::byte* __restrict from,
-                                         size_t groups, CastRule rule) {
+                                         size_t groups, const CastRule& rule) {
   const Floats largest = hn::Set(kFloats, 65504.0F);
   for (size_t i = 0; i < groups * kGroup; i += hn::Lanes(kFloats)) {
     Floats x = load(kFloats, from, i);
@@ -117,7 +124,7 @@ void encode_stage<DType::float16, float>(std::byte* __restrict to, const std::by
 
 template <>
 void modulus_stage<DType::float16>(std::byte* __restrict to, const std::byte* __restrict from,
-                                   size_t groups, CastRule) {
+                                   size_t groups, const CastRule&) {
   const size_t lanes = hn::Lanes(kFloats);
   for (size_t i = 0; i < groups * kGroup; i += lanes) {
     Floats low = hn::PromoteTo(kFloats, load(kHalves, from, 2 * i));
@@ -194,8 +201,8 @@ class Pipeline {
     size_t done = stream ? std::min(n, gap / to_size_) : 0;
     if (done > 0) run_padded(to, from, done);
     const bool direct = !stream && to != from;
+    const size_t most = count_ > 1 ? kBlock : direct ? n : kShortBlock;
     while (n - done >= kGroup) {
-      const size_t most = direct && count_ == 1 ? n : kBlock;
       const size_t groups = std::min(n - done, most) / kGroup;
       std::byte* const target = to + done * to_size_;
       const std::byte* const source = from + done * from_size_;
