@@ -26,8 +26,8 @@ class Places {
 
   Code read(const uint8_t* buffer, size_t i) const {
     const int64_t bit = first_bit(i);
-    const uint8_t* const bytes = buffer + bit / 8;
-    if (width_ == 4) return (*bytes >> bit % 8) & 15;
+    const uint8_t* const bytes = buffer + (bit >> 3);
+    if (width_ == 4) return (*bytes >> (bit & 7)) & 15;
     Code code = 0;
     for (int b = 0; b < width_ / 8; ++b) code |= Code{bytes[b]} << 8 * b;
     return code;
@@ -35,8 +35,8 @@ class Places {
 
   void write(uint8_t* buffer, size_t i, Code code) const {
     const int64_t bit = first_bit(i);
-    uint8_t* const bytes = buffer + bit / 8;
-    if (width_ == 4) *bytes = (*bytes & ~(15 << bit % 8)) | (code << bit % 8);
+    uint8_t* const bytes = buffer + (bit >> 3);
+    if (width_ == 4) *bytes = (*bytes & ~(15 << (bit & 7))) | (code << (bit & 7));
     for (int b = 0; b < width_ / 8; ++b) bytes[b] = code >> 8 * b;
   }
 
@@ -126,11 +126,9 @@ Outcome call_on(const Case& c, std::vector<Tensor> buffers) {
   for (const Operand& input : c.inputs) {
     tensors.push_back(&views.emplace_back(view_of(input, buffers[input.buffer])));
   }
-  Args args{.tensors = tensors, .dtype = c.attributes.dtype, .index_dtype = c.index_dtype};
-  for (int i = 0; i < 2; ++i) {
-    if (const auto& list = c.attributes.lists[i]) args.lists[i] = Ints(*list);
-    args.flags[i] = c.attributes.flags[i];
-  }
+  Args args = args_of(c.attributes);
+  args.tensors = tensors;
+  args.index_dtype = c.index_dtype;
   const Call call(*c.op, args);
   if (call.dtype() != c.expected.dtype || !std::ranges::equal(call.shape(), c.expected.shape)) {
     return {fmt::format("y is {} {}, not {} {}", name(call.dtype()), to_string(call.shape()),
@@ -212,6 +210,14 @@ Array gather(const Operand& operand, const uint8_t* buffer) {
 void scatter(const Array& array, const Operand& operand, uint8_t* buffer) {
   const Places places(operand);
   for (size_t i = 0; i < places.size(); ++i) places.write(buffer, i, array.codes[i]);
+}
+
+Args args_of(const Attributes& attributes) {
+  Args args{.flags = {attributes.flags[0], attributes.flags[1]}, .dtype = attributes.dtype};
+  for (int i = 0; i < 2; ++i) {
+    if (const auto& list = attributes.lists[i]) args.lists[i] = Ints(*list);
+  }
+  return args;
 }
 
 Case dense_case(const Operator& op, std::span<const Array> inputs, const Attributes& attributes) {

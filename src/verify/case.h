@@ -23,6 +23,9 @@ struct Operand {
 Array gather(const Operand& operand, const uint8_t* buffer);
 void scatter(const Array& array, const Operand& operand, uint8_t* buffer);
 
+/// Borrows the lists.
+Args args_of(const Attributes& attributes);
+
 /// What may differ from the expected bits.
 enum class Leeway { none, which_nan, one_ulp };
 
