@@ -1,0 +1,211 @@
+// The CUDA kernels against the reference, on a GPU or on the stand-in.
+
+#include <algorithm>
+#include <cstring>
+
+#include "support.h"
+
+namespace ndops::test {
+namespace {
+
+constexpr Device kGpu = Device::cuda();
+
+/// One dtype for each lane width and each kind of lane.
+constexpr DType kLanes[] = {DType::float4_e2m1, DType::hifloat8, DType::int8,
+                            DType::float16,     DType::float32,  DType::int64};
+
+class Cuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (cuda::device_count() == 0) GTEST_SKIP() << cuda::describe();
+  }
+
+  static void expect_right(const Case& c) {
+    const std::string fault = verify::check(c, kGpu);
+    EXPECT_EQ(fault, "") << describe(c);
+  }
+
+  static void expect_random_calls(int count_per_operator, const verify::Limits& limits) {
+    for (const Operator* op : catalogue()) {
+      const auto signatures = signatures_of(op->info.name);
+      size_t at = next_seed();
+      for (int i = 0; i < scaled(count_per_operator) && !has_seen_enough(); ++i, at += 1009) {
+        expect_right(random_case(signatures[at % signatures.size()], next_seed(), limits));
+      }
+    }
+  }
+};
+
+std::vector<uint8_t> bytes_of(const View& x) {
+  const Tensor host = copy(x, Device::cpu());
+  const auto* const bytes = static_cast<const uint8_t*>(host.data);
+  return {bytes, bytes + host.nbytes()};
+}
+
+Tensor random_bits(DType dtype, Ints shape) {
+  const Tensor x(dtype, shape);
+  verify::Random random(next_seed());
+  std::generate_n(static_cast<uint8_t*>(x.data), x.nbytes(), [&] { return random.bits(); });
+  return x;
+}
+
+TEST_F(Cuda, SmallCalls) { expect_random_calls(500, {.max_bytes = 4 << 10}); }
+
+TEST_F(Cuda, CallsOfManyBlocks) {
+  expect_random_calls(100, {.min_bytes = 16 << 10, .max_bytes = 256 << 10});
+}
+
+TEST_F(Cuda, OutOverlapsAnInput) {
+  expect_random_calls(40, {.max_bytes = 64 << 10, .overlap_rarity = 1});
+}
+
+// A sanitizer then sees any access outside an operand.
+TEST_F(Cuda, BuffersWithoutMargins) {
+  expect_random_calls(150, {.max_bytes = 32 << 10, .margins = false});
+}
+
+TEST_F(Cuda, EveryKindOfReduction) {
+  struct Form {
+    List bytes, axes;  // The last extent is in bytes.
+  };
+  const Form forms[] = {
+      {{200'008}, {0}},              // Runs: one output, from many blocks.
+      {{3, 70'008}, {1}},            // Runs that start anywhere in a pack.
+      {{150, 264}, {1}},             // Runs, for part of a warp.
+      {{40, 3, 1000}, {0, 2}},       // Several runs for each output.
+      {{2000, 24}, {1}},             // Slabs: short rows.
+      {{900, 64}, {1}},              // Slabs whose rows are whole packs.
+      {{90, 5, 56}, {1}},            // Slabs with columns.
+      {{5, 600, 24}, {1}},           // Slabs with few outputs.
+      {{7000, 24}, {0}},             // Columns: a pack spans rows.
+      {{2, 300, 600}, {1}},          // Columns, from many blocks.
+      {{3, 140'008}, {0}},           // Columns, with no folding.
+      {{1000, 7, 24}, {0, 2}},       // Columns of runs.
+      {{9, 8, 7, 6, 40}, {0, 2, 4}}  // More axes than the kernels have.
+  };
+  for (const auto& [bytes, axes] : forms) {
+    for (const DType dtype : kLanes) {
+      verify::Random random(next_seed());
+      List shape = bytes;
+      shape.back() = shape.back() * 8 / bits(dtype) - (shape.back() != 64 && bits(dtype) < 32);
+      int64_t group = 1;
+      for (const int64_t axis : axes) group *= shape[axis];
+      const Array x = needle_values(random, dtype, shape, group, false);
+      expect_right(verify::dense_case(op_named("ReduceMax"), {&x, 1}, {.lists = {axes}}));
+    }
+  }
+}
+
+TEST_F(Cuda, TransposedInputs) {
+  for (const DType dtype : kLanes) {
+    for (const int64_t rows : {3, 131}) {
+      verify::Random random(next_seed());
+      const int64_t columns = 601 * 8 / bits(dtype) + 1;
+      const Array x = edge_values(random, dtype, {columns, rows});
+      Case c = verify::dense_case(op_named("Neg"), {&x, 1});
+      c.inputs[0].shape = {rows, columns};
+      c.inputs[0].strides = {1, rows};
+      expect_reference(c);
+      expect_right(c);
+    }
+  }
+}
+
+// The reference accepts any NaN. These bits are random, so NaNs of every payload meet.
+TEST_F(Cuda, FusedProgramsGiveTheBitsOfTheCpu) {
+  const auto chain = [](Expr a, Expr b, Expr c) { return neg(maximum(abs(maximum(neg(a), b)), c)); };
+  const auto tree = [](Expr a, Expr b, Expr c) {
+    const Expr shared = maximum(a, neg(b));
+    return maximum(neg(maximum(shared, c)), neg(maximum(neg(shared), abs(c))));
+  };
+  std::vector<Fused> functions = {fuse(chain), fuse(tree)};
+  for (const int64_t axis : {0, 1}) {
+    functions.push_back(fuse([&](Expr a, Expr b, Expr c) { return absmax(chain(a, b, c), {axis}); }));
+    functions.push_back(
+        fuse([&](Expr a, Expr b, Expr c) { return reduce_max(tree(a, b, c), {axis}); }));
+  }
+  for (const DType dtype : kLanes) {
+    for (const auto& [rows, columns] : {std::pair{701, 5}, {7, 2053}}) {
+      const Tensor a = random_bits(dtype, {rows, columns}), b = random_bits(dtype, {columns});
+      for (const Tensor& c : {random_bits(dtype, {rows, 1}), random_bits(dtype, {})}) {
+        const Tensor c_there = c.rank() == 0 ? c : copy(c, kGpu);
+        for (size_t i = 0; i < functions.size(); ++i) {
+          EXPECT_EQ(bytes_of(functions[i](copy(a, kGpu), copy(b, kGpu), c_there)),
+                    bytes_of(functions[i](a, b, c)))
+              << "function " << i << " on " << name(dtype) << to_string(a.shape);
+        }
+      }
+    }
+  }
+}
+
+TEST_F(Cuda, MoreLayoutsThanOneLaunchHolds) {
+  constexpr int kInputs = 16;
+  const int64_t shape[] = {3, 3, 3, 3, 3};
+  std::vector<Tensor> here, there;
+  std::vector<const View*> on_cpu, on_gpu;
+  Dims strides = row_major_strides(shape);
+  Expr largest = Expr::input(0);
+  for (int i = 0; i < kInputs; ++i) {
+    here.push_back(random_bits(DType::int16, shape));
+    there.push_back(copy(here[i], kGpu));
+    for (int skip = 0; skip < 7; ++skip) std::prev_permutation(strides.begin(), strides.end());
+    here[i].strides = there[i].strides = strides;
+    if (i > 0) largest = maximum(neg(largest), Expr::input(i));
+  }
+  for (int i = 0; i < kInputs; ++i) {
+    on_cpu.push_back(&here[i]);
+    on_gpu.push_back(&there[i]);
+  }
+  const Args cpu_args{on_cpu}, gpu_args{on_gpu};
+  for (const Expr& result : {largest, reduce_max(largest, {0, 2, 3})}) {
+    const Fused f(result, kInputs);
+    EXPECT_EQ(bytes_of(Call(f.op(), gpu_args).run()), bytes_of(Call(f.op(), cpu_args).run()));
+  }
+}
+
+TEST_F(Cuda, OffsetsBeyond32Bits) {
+  constexpr int64_t kStride = (int64_t{1} << 31) + 3;
+  const Tensor memory(DType::float4_e2m1, {2 * kStride + 50}, kGpu);
+  const View far(memory.data, memory.dtype, {3, 50}, {kStride, 1}, kGpu);
+  const Tensor near = random_bits(far.dtype, far.shape);
+  copy(near, far);
+  EXPECT_EQ(bytes_of(neg(far)), bytes_of(neg(near)));
+  EXPECT_EQ(bytes_of(cast(far, DType::float32)), bytes_of(cast(near, DType::float32)));
+  for (const int64_t axis : {0, 1}) {
+    EXPECT_EQ(bytes_of(reduce_max(far, {axis})), bytes_of(reduce_max(near, {axis})));
+  }
+}
+
+Error::Kind kind_of_failure(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.kind();
+  }
+  throw std::logic_error("nothing failed");
+}
+
+TEST_F(Cuda, FailuresLeaveTheGpuUsable) {
+  const Tensor x = random_bits(DType::int32, {9});
+  const Device missing = Device::cuda(cuda::device_count());
+  EXPECT_EQ(kind_of_failure([] { Tensor(DType::uint8, {int64_t{1} << 44}, kGpu); }),
+            Error::Kind::memory);
+  EXPECT_EQ(kind_of_failure([&] { copy(x, missing); }), Error::Kind::device);
+  EXPECT_EQ(kind_of_failure([&] { maximum(x, copy(x, kGpu)); }), Error::Kind::value);
+  EXPECT_EQ(bytes_of(neg(copy(x, kGpu))), bytes_of(neg(x)));
+}
+
+TEST(NoGpu, IsAnErrorThatSaysWhy) {
+  if (cuda::device_count() > 0) GTEST_SKIP();
+  try {
+    Tensor(DType::uint8, {1}, kGpu);
+    FAIL();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.kind(), Error::Kind::device);
+    EXPECT_TRUE(std::string_view(error.what()).ends_with(cuda::describe())) << error.what();
+  }
+}
+
+}  // namespace
+}  // namespace ndops::test
