@@ -55,8 +55,7 @@ std::string read_tensors(const Entry& entry, Support& support) {
   const Operator& op = *support.op;
   const std::vector<Param> inputs = inputs_of(op);
   if (entry.inputs.size() != inputs.size() || entry.outputs.size() != 1) {
-    return fmt::format("{} has {} inputs and 1 output, not {} and {}", op.info.name, inputs.size(),
-                       entry.inputs.size(), entry.outputs.size());
+    return wrong_counts(op, entry);
   }
   for (const auto* side : {&entry.inputs, &entry.outputs}) {
     for (const Slot& slot : *side) {
@@ -78,9 +77,7 @@ std::string read_tensors(const Entry& entry, Support& support) {
   }
   const std::optional<DType> result = op.result_dtype(support.input, support.output);
   if (!result) return fmt::format("{} does not take {}", op.info.name, entry.inputs[0].dtype);
-  if (*result == support.output) return {};
-  return fmt::format("{} of {} gives {}, not {}", op.info.name, entry.inputs[0].dtype,
-                     dtype_name(*result), entry.outputs[0].dtype);
+  return *result == support.output ? "" : wrong_result(op, entry, *result);
 }
 
 }  // namespace
@@ -100,6 +97,16 @@ std::vector<Param> attrs_of(const Operator& op) {
   std::vector<Param> params(op.info.params.begin(), op.info.params.end());
   std::erase_if(params, is_input);
   return params;
+}
+
+std::string wrong_counts(const Operator& op, const Entry& entry) {
+  return fmt::format("the inputs and outputs of {} number {} and 1, not {} and {}", op.info.name,
+                     inputs_of(op).size(), entry.inputs.size(), entry.outputs.size());
+}
+
+std::string wrong_result(const Operator& op, const Entry& entry, DType result) {
+  return fmt::format("{} of {} gives {}, not {}", op.info.name, entry.inputs[0].dtype,
+                     dtype_name(result), entry.outputs[0].dtype);
 }
 
 Support support(const File& file, const Entry& entry) {

@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include "manifest/catalogue.h"
+#include "manifest/checks.h"
+#include "manifest/vocabulary.h"
+
+namespace ndops::manifest {
+namespace {
+
+void check_names(const Operator& op, const Entry& entry, Report& report) {
+  const std::vector<Param> inputs = inputs_of(op);
+  if (entry.inputs.size() != inputs.size() || entry.outputs.size() != 1) {
+    return report.add("catalogue-names", entry.at, "{}", wrong_counts(op, entry));
+  }
+  const auto check = [&](const Slot& slot, std::string_view name) {
+    if (slot.name == name || slot.kind == Slot::Kind::null) return;
+    report.add("catalogue-names", slot.at, "{} calls this tensor {}, not {}", op.info.name,
+               quote(name), quote(slot.name));
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) check(entry.inputs[i], inputs[i].name);
+  check(entry.outputs[0], "y");
+}
+
+/// An attribute may be missing: older SoCs lack some.
+void check_attrs(const Operator& op, const Entry& entry, Report& report) {
+  std::vector<std::string_view> names;
+  for (const Param& param : attrs_of(op)) {
+    names.push_back(param.name);
+    if (param.kind == Param::Kind::dtype) names.emplace_back("dst_type");  // CANN's name for it.
+  }
+  for (const Attr& attr : entry.attrs) {
+    if (std::ranges::count(names, attr.name) > 0) continue;
+    report.add("catalogue-names", attr.at, "{} has no attribute {}{}", op.info.name,
+               quote(attr.name), advice(attr.name, names));
+  }
+}
+
+/// Dtypes that ndops lacks or refuses are no fault: a SoC may well have them.
+void check_result(const Operator& op, const Entry& entry, Report& report) {
+  if (entry.inputs.empty() || entry.outputs.empty()) return;
+  const Slot &x = entry.inputs[0], &y = entry.outputs[0];
+  const std::optional<DType> input = find_dtype(x.dtype), output = find_dtype(y.dtype);
+  if (!input || !output) return;
+  const std::optional<DType> result = op.result_dtype(*input, *output);
+  if (!result || result == output) return;
+  if ((x.by_width || y.by_width) && bits(*result) == bits(*output)) return;
+  report.add("catalogue-dtype", y.at, "{}", wrong_result(op, entry, *result));
+}
+
+}  // namespace
+
+void check_against_catalogue(const File& file, Report& report) {
+  const Operator* op = operator_of(file.op_type);
+  if (!op) return;
+  for (const Entry& entry : file.entries) {
+    check_names(*op, entry, report);
+    check_attrs(*op, entry, report);
+    check_result(*op, entry, report);
+  }
+}
+
+}  // namespace ndops::manifest
