@@ -113,7 +113,8 @@ void describe_program(const Plan& plan, Job& job) {
     Job::Step& step = job.steps[i];
     step = {plan.steps[i].a, plan.steps[i].b};
     if (step.a.value < step.b.value) std::swap(step.a, step.b);
-    job.chain &= step.b.value < plan.num_inputs && (i == 0 || step.a.value == plan.num_inputs + i - 1);
+    job.chain &=
+        step.b.value < plan.num_inputs && (i == 0 || step.a.value == plan.num_inputs + i - 1);
 
     const PackedOrder order = pack(plan.steps[i].order, plan.dtype);
     step.order = std::find(job.orders, job.orders + num_orders, order) - job.orders;

@@ -4,17 +4,10 @@
 #include <type_traits>
 
 #include "cuda/job.h"
-#include "cuda/knobs.h"
 #include "cuda/runtime.h"
 
 // The kernel families. Each is compiled per lane width, which `bits` selects.
 namespace ndops::cuda {
-
-/// A thread has this many 16-byte loads in flight, and so a block takes 16 KiB at a time.
-inline constexpr int kUnroll = 4;
-inline constexpr uint32_t kTilePacks = kThreads * kUnroll;
-
-constexpr int blocks_per_multiprocessor(bool unary) { return unary ? UNARY_BLOCKS : OTHER_BLOCKS; }
 
 /// Blocks take tiles of the indices seen as rows of `row_length`. Where an input is transposed,
 /// it is contiguous from one row to the next; otherwise the whole job is one row.

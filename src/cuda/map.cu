@@ -26,7 +26,8 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
   uint32_t end = tiling.packs;
   if (tiling.height_log2 == 0) {
 #pragma unroll
-    for (int u = 0; u < kUnroll; ++u) pack[u] = blockIdx.x * kTilePacks + u * kThreads + threadIdx.x;
+    for (int u = 0; u < kUnroll; ++u)
+      pack[u] = blockIdx.x * kTilePacks + u * kThreads + threadIdx.x;
   } else {
     // A warp takes 32 bytes from each of 16 rows, so its reads and its writes both fill sectors.
     const uint32_t down = tiling.tiles_across.quotient(blockIdx.x);
@@ -72,13 +73,16 @@ void launch_map(const Gpu& gpu, const Job& job, int bits, uint32_t row_length) {
   if (row_length < job.size && row_length >= 8 * lanes) {
     tiling.row_length = row_length;
     tiling.rows = job.size / row_length;
-    const uint32_t height = std::min<uint32_t>(std::bit_ceil(tiling.rows), KNOB(HEIGHT, bits < 16 ? 128 : 64));
+    const uint32_t height =
+        std::min(std::bit_ceil(tiling.rows), kTransposeRows * (bits < 16 ? 2 : 1));
     tiling.height_log2 = std::countr_zero(height);
     // Rows start on pairs of packs, and the last takes what that and the head leave over.
     tiling.tiles_across = Divisor(ceil_div(row_length / lanes + 4, kTilePacks / height));
     blocks = ceil_div(tiling.rows, height) * tiling.tiles_across.value;
   }
-  with_variant(job, bits, [&](auto width, auto unary) { gpu.launch(map_kernel<width, unary>, blocks, job, tiling); });
+  with_variant(job, bits, [&](auto width, auto unary) {
+    gpu.launch(map_kernel<width, unary>, blocks, job, tiling);
+  });
 }
 
 }  // namespace ndops::cuda

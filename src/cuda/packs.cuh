@@ -56,9 +56,9 @@ __device__ Pack<B> gather_row(const Access& in, int32_t offset, int32_t stride, 
     return gather<B>(in, [&](int k) { return offset + k * stride; });
   } else {
     const int turn = in_row % kPackLanes<B>;
-    const auto [a, b, c, d] =
-        gather<B>(in, [&](int k) { return offset + ((k + turn) & (kPackLanes<B> - 1)) * stride; })
-            .words;
+    const auto [a, b, c, d] = gather<B>(in, [&](int k) {
+                                return offset + ((k + turn) & (kPackLanes<B> - 1)) * stride;
+                              }).words;
     const int bits = turn * B;
     Pack<B> pack{a, b, c, d};
     if (bits & 64) pack = {c, d, a, b};
@@ -93,8 +93,8 @@ __device__ Pack<B> gather_plane(Access in, Plane plane, int32_t offset, uint32_t
 
 /// Narrow lanes make that too long to repeat for each pack.
 template <int B>
-__device__ __noinline__ Pack<B> gather_plane_apart(const std::byte* data, uint8_t nibble, Plane plane,
-                                                   int32_t offset, uint32_t in_row) {
+__device__ __noinline__ Pack<B> gather_plane_apart(const std::byte* data, uint8_t nibble,
+                                                   Plane plane, int32_t offset, uint32_t in_row) {
   Access in{};
   in.data = const_cast<std::byte*>(data);
   in.nibble = nibble;

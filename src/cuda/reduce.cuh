@@ -140,13 +140,12 @@ struct Split {
   uint32_t* finished = nullptr;
 
   /// Splits tiles that take a block `steps` steps each. The result must outlive the launch call.
-  std::shared_ptr<void> plan(const Gpu& gpu, const Job& job, int bits, uint32_t tile_count, uint32_t outputs,
-                             uint32_t steps) {
+  std::shared_ptr<void> plan(const Gpu& gpu, const Job& job, int bits, uint32_t tile_count,
+                             uint32_t outputs, uint32_t steps) {
     tiles = Divisor(tile_count);
-    // Splitting costs about as much as two steps. Fill the GPU; then, if the parts stay long, make
-    // enough waves that the last one hardly counts.
-    const uint32_t fill = std::min<uint32_t>(resident_blocks(gpu, job) / tile_count, steps / KNOB(FILL_STEPS, 2));
-    const uint32_t waves = std::min<uint32_t>(KNOB(WAVES, 8) * resident_blocks(gpu, job) / tile_count, steps / KNOB(WAVE_STEPS, 16));
+    const uint32_t fill = std::min(resident_blocks(gpu, job) / tile_count, steps / kFillSteps);
+    const uint32_t waves =
+        std::min(kWaves * resident_blocks(gpu, job) / tile_count, steps / kWaveSteps);
     const size_t cell_bytes = size_t{tile_count} * outputs * (bits == 64 ? 8 : 4);
     const size_t bytes = cell_bytes + tile_count * sizeof(*finished);
     if (steps <= 3 || std::max(fill, waves) < 2 || bytes > Gpu::kZeroBytes) return nullptr;
@@ -188,7 +187,8 @@ struct TileOutputs {
     __threadfence();
     __syncthreads();
     const uint32_t last = split.parts - 1;
-    if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(split.finished + split.tile(), last) == last)) {
+    if (!__syncthreads_or(threadIdx.x == 0 &&
+                          atomicInc(split.finished + split.tile(), last) == last)) {
       return;
     }
     __threadfence();

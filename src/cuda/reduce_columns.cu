@@ -78,8 +78,9 @@ void launch_columns(const Gpu& gpu, const Job& job, int bits, const Reduction& s
 
   // The widest window needs no folding, but a narrow one makes more tiles of fewer outputs.
   const uint32_t packs = ceil_div(tiling.row_length, lanes);
-  const bool plenty = shape.slabs * ceil_div(packs, kThreads) >= KNOB(PLENTY, 4) * resident_blocks(gpu, job);
-  const uint32_t most_packs = plenty ? kThreads : std::max<uint32_t>(KNOB(WINDOW, 32), kThreads / shape.rows);
+  const bool plenty =
+      shape.slabs * ceil_div(packs, kThreads) >= kPlentyWaves * resident_blocks(gpu, job);
+  const uint32_t most_packs = plenty ? kThreads : std::max(kWindowPacks, kThreads / shape.rows);
   const uint32_t most_columns = std::max(most_packs * lanes / shape.run, 1U);
   uint32_t columns = ceil_div(shape.columns, ceil_div(shape.columns, most_columns));
   // Tiles start on packs where they can.
@@ -89,15 +90,15 @@ void launch_columns(const Gpu& gpu, const Job& job, int bits, const Reduction& s
   tiling.tiles_across = Divisor(ceil_div(shape.columns, columns));
 
   // Short rows follow each other without padding, and a pack spans several.
-  const bool dense = columns == shape.columns && packs <= KNOB(DENSE, 8);
+  const bool dense = columns == shape.columns && packs <= kDensePacks;
   tiling.pitch = Divisor(dense ? tiling.width : ceil_div(tiling.width, lanes) * lanes);
   tiling.height = kThreads * lanes / tiling.pitch.value;
   if (dense) tiling.height -= tiling.height % (lanes / std::gcd(tiling.width, lanes));
   tiling.height = std::min(tiling.height, shape.rows);
   tiling.fold = Fold({1, tiling.height, columns, shape.run}, tiling.pitch.value, bits);
 
-  const auto memory = tiling.split.plan(gpu, job, bits, shape.slabs * tiling.tiles_across.value, columns,
-                                        ceil_div(shape.rows, kUnroll * tiling.height));
+  const auto memory = tiling.split.plan(gpu, job, bits, shape.slabs * tiling.tiles_across.value,
+                                        columns, ceil_div(shape.rows, kUnroll * tiling.height));
   with_variant(job, bits, [&](auto width, auto unary) {
     gpu.launch(columns_kernel<width, unary>, tiling.split.blocks(), job, tiling);
   });

@@ -66,7 +66,7 @@ void launch_runs(const Gpu& gpu, const Job& job, int bits, const Reduction& shap
   const uint32_t lanes = 128 / bits;
   RunTiling tiling{shape.slabs * shape.columns, shape.rows * shape.run, shape.run};
   uint32_t slack = 0;
-  if (job.in[0].kind == Access::Kind::flat && shape.run >= KNOB(ALIGN_RUN, 256) * lanes) {
+  if (job.in[0].kind == Access::Kind::flat && shape.run >= kAlignedRunPacks * lanes) {
     tiling.phase = lanes_past_pack(job.in[0], bits);
     tiling.phase_mask = lanes - 1;
     slack = shape.run % lanes == 0 ? tiling.phase : lanes - 1;
@@ -74,8 +74,9 @@ void launch_runs(const Gpu& gpu, const Job& job, int bits, const Reduction& shap
   tiling.packs_per_run = Divisor(ceil_div(shape.run + slack, lanes));
   tiling.packs = shape.rows * tiling.packs_per_run.value;
 
-  // A few steps a thread spread the cost of combining, unless that would leave the GPU idle.
-  uint32_t group = std::clamp<uint32_t>(std::bit_floor(tiling.packs / (KNOB(RUN_STEPS, 2) * kUnroll)), KNOB(MIN_GROUP, 4), kThreads);
+  // A larger group takes fewer steps, which is better only where the GPU would be idle.
+  uint32_t group = std::clamp<uint32_t>(std::bit_floor(tiling.packs / (kRunSteps * kUnroll)),
+                                        kLeastGroup, kThreads);
   while (group < kThreads && group * kUnroll < tiling.packs &&
          tiling.outputs < resident_blocks(gpu, job) * (kThreads / group)) {
     group *= 2;

@@ -73,8 +73,8 @@ void launch_slabs(const Gpu& gpu, const Job& job, int bits, const Reduction& sha
   const uint32_t slab = shape.rows * shape.columns * shape.run;
   uint32_t slabs = kTilePacks * lanes / slab;
   // Where it wastes little, tiles start on a pack of the input and on a word of the output.
-  for (const uint32_t unit : {lanes / std::gcd(slab, lanes),
-                              word_lanes / std::gcd(shape.columns, word_lanes)}) {
+  for (const uint32_t unit :
+       {lanes / std::gcd(slab, lanes), word_lanes / std::gcd(shape.columns, word_lanes)}) {
     if (slabs >= 2 * unit && slabs % unit <= slabs / 4) slabs -= slabs % unit;
   }
   slabs = std::min(slabs, shape.slabs);

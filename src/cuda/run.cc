@@ -54,15 +54,15 @@ bool launch_reduction(const Gpu& gpu, const Plan& plan, bool merge) {
   Reduction shape{extent[kSlabs], extent[kRows], extent[kColumns], extent[kRun]};
   if (shape.rows == 1) std::swap(shape.slabs, shape.columns);
 
-  // The limits are where the kernels draw level on an H100.
   const int width = bits(plan.dtype);
   const uint64_t run_bytes = uint64_t{shape.run} * width / 8;
   const uint64_t slab_bits = uint64_t{shape.rows} * shape.columns * shape.run * width;
   const bool fits_tile = slab_bits <= kTilePacks * 128;
-  const bool long_runs = run_bytes >= (fits_tile ? KNOB(SLAB_RUN, 256) : KNOB(COLUMN_RUN, 128));
+  const bool long_runs = run_bytes >= (fits_tile ? kSlabRunBytes : kColumnRunBytes);
 
   int order[kMaxAxes], rank = 0;
-  for (const Group group : {kSlabs, long_runs ? kColumns : kRows, long_runs ? kRows : kColumns, kRun}) {
+  for (const Group group :
+       {kSlabs, long_runs ? kColumns : kRows, long_runs ? kRows : kColumns, kRun}) {
     for (int axis = 0; axis < plan.rank; ++axis) {
       if (group_of[axis] == group) order[rank++] = axis;
     }

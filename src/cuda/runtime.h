@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <memory>
 
+#include "cuda/tuning.h"
+
 // The CUDA runtime, as the kernels' launchers use it.
 namespace ndops::cuda {
-
-inline constexpr int kThreads = 256;
 
 /// Throws an `Error` unless `status` is success. `action` follows "cannot".
 void check(cudaError_t status, const char* action);

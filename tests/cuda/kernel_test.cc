@@ -113,14 +113,17 @@ TEST_F(Cuda, TransposedInputs) {
 
 // The reference accepts any NaN. These bits are random, so NaNs of every payload meet.
 TEST_F(Cuda, FusedProgramsGiveTheBitsOfTheCpu) {
-  const auto chain = [](Expr a, Expr b, Expr c) { return neg(maximum(abs(maximum(neg(a), b)), c)); };
+  const auto chain = [](Expr a, Expr b, Expr c) {
+    return neg(maximum(abs(maximum(neg(a), b)), c));
+  };
   const auto tree = [](Expr a, Expr b, Expr c) {
     const Expr shared = maximum(a, neg(b));
     return maximum(neg(maximum(shared, c)), neg(maximum(neg(shared), abs(c))));
   };
   std::vector<Fused> functions = {fuse(chain), fuse(tree)};
   for (const int64_t axis : {0, 1}) {
-    functions.push_back(fuse([&](Expr a, Expr b, Expr c) { return absmax(chain(a, b, c), {axis}); }));
+    functions.push_back(
+        fuse([&](Expr a, Expr b, Expr c) { return absmax(chain(a, b, c), {axis}); }));
     functions.push_back(
         fuse([&](Expr a, Expr b, Expr c) { return reduce_max(tree(a, b, c), {axis}); }));
   }

@@ -70,7 +70,8 @@ void run_block(bool reversed) {
     for (uint32_t i = 0; i < block_size; ++i) {
       threadIdx.x = reversed ? block_size - 1 - i : i;
       Thread& thread = threads[threadIdx.x];
-      if (!thread.running || (thread.waits_for && thread.waits_for->round == thread.round)) continue;
+      if (!thread.running || (thread.waits_for && thread.waits_for->round == thread.round))
+        continue;
       swapcontext(&scheduler, &thread.context);
       moved = true;
       left -= !thread.running;

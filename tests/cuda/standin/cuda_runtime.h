@@ -160,7 +160,8 @@ cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), uint32_t blocks, uin
                              void** pointers, size_t, cudaStream_t) {
   [&]<size_t... kAt>(std::index_sequence<kAt...>) {
     standin::launch(blocks, threads, [&] { kernel(*static_cast<Parameters*>(pointers[kAt])...); });
-  }(std::index_sequence_for<Parameters...>());
+  }
+  (std::index_sequence_for<Parameters...>());
   return cudaSuccess;
 }
 
