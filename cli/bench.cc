@@ -1,0 +1,230 @@
+#include "bench.h"
+
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <utility>
+
+#include "command.h"
+#include "ndops/manifest.h"
+#include "ndops/ndops.h"
+#include "text.h"
+#include "values.h"
+#include "verify/random.h"
+
+namespace ndops::cli::bench {
+
+double best_time(const std::function<void(int64_t)>& batch, double seconds) {
+  const auto time = [&](int64_t repeats) {
+    const auto start = std::chrono::steady_clock::now();
+    batch(repeats);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  batch(1);
+  // A batch grows until the clock, and waiting for a GPU, are a small part of it.
+  int64_t repeats = 1;
+  double best = time(repeats);
+  while (best < std::min(seconds / 16, 2e-3)) best = time(repeats *= 2);
+  double spent = best;
+  for (int batches = 1; batches < 3 || spent < seconds; ++batches) {
+    const double taken = time(repeats);
+    best = std::min(best, taken);
+    spent += taken;
+  }
+  return best / static_cast<double>(repeats);
+}
+
+namespace {
+
+constexpr const char* kDetails =
+    "GB/s counts the bytes read and written; Slice counts the cache lines that it reads. The\n"
+    "share compares the time with that of the best plain read and copy loops on the same\n"
+    "threads, or of a device copy on a GPU, measured in the same run. Every call has `out`.\n"
+    "OP may also be Fused: Maximum(Neg(a), Abs(b)), alone and under a ReduceMax of rows.\n\n"
+    "Examples:\n"
+    "  ndops bench\n"
+    "  ndops bench ReduceMax --form 'rows_*' --dtype bfloat16 --size 100M\n"
+    "  ndops bench Abs --dtype all --size call";
+
+constexpr int64_t kCall = 0;  // The size "call".
+constexpr int64_t kCallElements = 64;
+constexpr int64_t kLeastSize = 64 << 10, kMostSize = int64_t{64} << 30;
+
+/// Each width and kind of order that has kernels of its own.
+constexpr DType kDefaultDTypes[] = {DType::float4_e2m1, DType::float8_e4m3fn, DType::int8,
+                                    DType::float16,     DType::float32,       DType::int64};
+
+int64_t parse_size(const std::string& text) {
+  if (text == "call") return kCall;
+  int64_t count = 0;
+  const std::string_view unit = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  const int shift = unit == "K" ? 10 : unit == "M" ? 20 : unit == "G" ? 30 : 0;
+  if (shift == 0 || count < kLeastSize >> shift || count < 1 || count > kMostSize >> shift) {
+    throw UsageError(fmt::format("--size is '{}'; expected 64K to 64G, as in 100M, or call", text));
+  }
+  return count << shift;
+}
+
+/// Bytes that are ordinary numbers in every dtype: no NaN, inf or float32 subnormal.
+Tensor random_buffer(int64_t bytes, Device device) {
+  const Tensor host(DType::uint64, {bytes / 8});
+  verify::Random random(bytes);
+  std::generate_n(static_cast<uint64_t*>(host.data), bytes / 8,
+                  [&] { return (random.bits() & 0x9F9F'9F9F'9F9F'9F9F) | 0x2020'2020'2020'2020; });
+  return device.is_cuda() ? copy(host, device) : host;
+}
+
+class Bench : public Command {
+ public:
+  Bench()
+      : Command({.name = "bench",
+                 .summary = "Time the operators against the speed of this machine's memory",
+                 .details = kDetails,
+                 .takes_device = true,
+                 .takes_threads = true}) {}
+
+  std::vector<Option> options() override {
+    return {
+        {"OP", &op_, "Only this operator"},
+        {"--form", &patterns_, "Only the forms that match, as in 'block_*'; may repeat", "GLOB"},
+        {"--dtype", &dtypes_, "A dtype, or all; may repeat. The default is one of each kind",
+         "DTYPE"},
+        {"--size", &sizes_,
+         "The input's size, or call for 64 elements; may repeat. The default is 100M, 256K and "
+         "call",
+         "SIZE"},
+        {"--seconds", &seconds_, "The time for each case; the default is 0.04", "S"},
+        {"--simd", &simd_, "Run the operators on this SIMD target", "NAME"},
+        {"--json", &json_, "Print the results as JSON"}};
+  }
+
+  Status run() override {
+    if (!(seconds_ > 0 && seconds_ <= 60)) {
+      throw UsageError(fmt::format("--seconds is {}; expected above 0, up to 60", seconds_));
+    }
+    if (op_ == "fused") op_ = "Fused";
+    if (!op_.empty() && op_ != "Fused") op_ = parse_operator(op_).info.name;
+    if (sizes_.empty()) sizes_ = {"100M", "256K", "call"};
+    std::vector<int64_t> sizes(sizes_.size());
+    std::ranges::transform(sizes_, sizes.begin(), parse_size);
+    if (std::ranges::all_of(sizes, [&](int64_t size) { return selection(size).empty(); })) {
+      throw UsageError("no case has that operator, form, dtype and size");
+    }
+    const std::string_view widest = simd_target();
+    if (!simd_.empty()) set_simd_target(simd_);
+    const std::string_view chosen = simd_target();
+
+    const ManifestScope unrestricted(std::nullopt);
+    const int64_t bytes = std::max(std::ranges::max(sizes), kLeastSize);
+    for (Tensor& buffer : buffers_) buffer = random_buffer(bytes, device);
+    const std::string machine = device.is_cuda()
+                                    ? cuda::describe()
+                                    : fmt::format("{}, {} threads", chosen, get_num_threads());
+    if (json_) {
+      fmt::print("{{\"machine\": {}, \"results\": [", json_string(machine));
+    } else {
+      fmt::print("{}\n", machine);
+    }
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      if (selection(sizes[i]).empty()) continue;
+      set_simd_target(widest);
+      if (sizes[i] != kCall) limits_ = measure_limits(buffers_[0], buffers_[2], sizes[i], seconds_);
+      set_simd_target(chosen);
+      if (!json_) print_heading(sizes_[i], sizes[i]);
+      for (const auto& [form, dtype] : selection(sizes[i])) measure(*form, dtype, sizes[i]);
+    }
+    if (json_) fmt::print("\n]}}\n");
+    return Status::done;
+  }
+
+ private:
+  std::vector<DType> dtypes_for(const Form& form) const {
+    std::vector<DType> dtypes;
+    for (const std::string& text : dtypes_) {
+      if (text == "all") return {all_dtypes().begin(), all_dtypes().end()};
+      dtypes.push_back(parse_dtype("--dtype", text));
+    }
+    if (!dtypes.empty()) return dtypes;
+    dtypes.assign(std::begin(kDefaultDTypes), std::end(kDefaultDTypes));
+    if (form.op == "Abs") dtypes.insert(dtypes.end(), {DType::complex32, DType::complex64});
+    if (form.op == "Cast") dtypes.insert(dtypes.end(), {DType::bfloat16, DType::hifloat8});
+    return dtypes;
+  }
+
+  std::vector<std::pair<const Form*, DType>> selection(int64_t size) const {
+    std::vector<std::pair<const Form*, DType>> cases;
+    for (const Form& form : forms()) {
+      const auto matches = [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), std::string(form.name).c_str(), 0) == 0;
+      };
+      if (!op_.empty() && form.op != op_) continue;
+      if (!patterns_.empty() && std::ranges::none_of(patterns_, matches)) continue;
+      if (size == kCall && !form.is_flat()) continue;
+      for (DType dtype : dtypes_for(form)) {
+        if (Workload::exists(form, dtype)) cases.emplace_back(&form, dtype);
+      }
+    }
+    return cases;
+  }
+
+  template <class... Cells>
+  static void print_row(const Cells&... cells) {
+    fmt::print("{:<9}  {:<14}  {:<5}  {:<13}  {:<22}  {:>11}  {:>6}  {:>5}\n", cells...);
+    std::fflush(stdout);
+  }
+
+  void print_heading(const std::string& label, int64_t size) const {
+    if (size == kCall) {
+      fmt::print("\nOne call on {} elements\n", kCallElements);
+    } else {
+      fmt::print("\n{}iB: the limits are {:.0f} GB/s to read and {:.0f} GB/s to copy\n", label,
+                 limits_.read / 1e9, limits_.copy / 1e9);
+    }
+    print_row("operator", "form", "kind", "dtype", "shape", "time", "GB/s", "share");
+  }
+
+  void measure(const Form& form, DType dtype, int64_t size) {
+    const int width = form.op == "Cast" ? std::max(bits(dtype), 32) : bits(dtype);
+    const Workload work(form, dtype, size == kCall ? kCallElements : size * 8 / width, buffers_);
+    const double seconds = best_time(
+        [&](int64_t repeats) {
+          for (int64_t i = 0; i < repeats; ++i) work.run();
+          if (device.is_cuda()) cuda::synchronize(device.index);
+        },
+        seconds_);
+    const double read = work.bytes_read(), written = work.bytes_written();
+    const double speed = (read + written) / seconds / 1e9;
+    const double limit = size == kCall ? 0 : limits_.seconds(read, written);
+    const char* kind = form.kind == Form::dense ? "dense" : "hard";
+    if (json_) {
+      fmt::print(
+          "{}\n  {{\"op\": \"{}\", \"form\": \"{}\", \"kind\": \"{}\", \"dtype\": \"{}\", "
+          "\"shape\": [{}], \"size\": {}, \"seconds\": {:.4g}, \"gb_per_s\": {:.4g}, \"share\": "
+          "{}}}",
+          std::exchange(separator_, ","), form.op, form.name, kind, name(dtype),
+          fmt::join(work.shape(), ", "), size == kCall ? "\"call\"" : std::to_string(size), seconds,
+          speed, size == kCall ? "null" : fmt::format("{:.4g}", limit / seconds));
+      return;
+    }
+    print_row(form.op, form.name, kind, name(dtype), to_string(work.shape()),
+              size == kCall ? fmt::format("{:.1f} ns", seconds * 1e9)
+                            : fmt::format("{:.1f} us", seconds * 1e6),
+              fmt::format("{:.1f}", speed),
+              size == kCall ? "-" : fmt::format("{:.0f}%", 100 * limit / seconds));
+  }
+
+  std::string op_, simd_;
+  std::vector<std::string> patterns_, dtypes_, sizes_;
+  double seconds_ = 0.04;
+  bool json_ = false;
+
+  Tensor buffers_[3];
+  Limits limits_{};
+  const char* separator_ = "";
+} command;
+
+}  // namespace
+}  // namespace ndops::cli::bench

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ndops/catalogue.h"
+
+// The parts of `ndops bench`: what it runs, and what it compares that with.
+namespace ndops::cli::bench {
+
+/// One way to call an operator, for any dtype and size.
+struct Form {
+  std::string_view op, name;
+  /// Whether it should run close to the limit, or has a shape that is hard for vectors.
+  enum { dense, hard } kind;
+  /// -1 is the extent that brings the input to the size being measured. Two share it evenly.
+  const char* shape;
+  const char* second = nullptr;  ///< x2's shape, where -1 is what it is in `shape`.
+  const char* lists[2] = {};
+  bool transposed = false;  ///< Whether the last input is column-major.
+
+  bool is_flat() const { return std::string_view(shape) == "-1"; }
+};
+
+std::span<const Form> forms();
+
+/// A form's arguments at one dtype and size, as views of the benchmark's three buffers.
+class Workload {
+ public:
+  static bool exists(const Form& form, DType dtype);
+  Workload(const Form& form, DType dtype, int64_t elements, std::span<const Tensor, 3> buffers);
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+
+  /// Checks the arguments afresh, as a user's call does.
+  void run() const { Call(op_, args_).run(out_); }
+
+  const Dims& shape() const { return inputs_[0].shape; }
+  /// For Slice, the cache lines that it touches.
+  double bytes_read() const;
+  double bytes_written() const { return static_cast<double>(out_.nbytes()); }
+
+ private:
+  const Operator& op_;
+  View inputs_[2], out_;
+  const View* tensors_[2] = {&inputs_[0], &inputs_[1]};
+  std::vector<int64_t> lists_[2];
+  Args args_;
+};
+
+/// Runs `batch(n)`, which does the work `n` times, for about `seconds`; gives the best time of one.
+double best_time(const std::function<void(int64_t)>& batch, double seconds);
+
+/// The best speeds of plain loops, in bytes a second. A copy counts the bytes read and written.
+struct Limits {
+  double read, copy;
+
+  /// The least time for this traffic: a copy of what is written, and a read of the rest.
+  double seconds(double bytes_read, double bytes_written) const {
+    if (bytes_read <= bytes_written) return (bytes_read + bytes_written) / copy;
+    return 2 * bytes_written / copy + (bytes_read - bytes_written) / read;
+  }
+};
+
+/// On the first `bytes` of each buffer, with the library's threads and widest vectors.
+Limits measure_limits(const Tensor& from, const Tensor& to, int64_t bytes, double seconds);
+
+}  // namespace ndops::cli::bench
