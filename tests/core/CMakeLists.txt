@@ -1,7 +1,15 @@
 # NDOPS_TEST_SCALE multiplies the number of random cases, and NDOPS_TEST_SEED draws other ones.
+# With NDOPS_TEST_TRACE set, each case is described before it runs.
+add_library(core_support OBJECT support.cc)
+target_link_libraries(core_support PUBLIC ndops_verify GTest::gtest_main)
+
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
-add_executable(core_tests ${sources} support.cc)
-target_link_libraries(core_tests PRIVATE ndops_verify GTest::gtest_main)
+add_executable(core_tests ${sources})
+target_link_libraries(core_tests PRIVATE core_support)
 add_test(NAME core COMMAND core_tests)
-set_tests_properties(core PROPERTIES ENVIRONMENT_MODIFICATION
-  "ASAN_OPTIONS=string_append::allocator_may_return_null=1;TSAN_OPTIONS=string_append::allocator_may_return_null=1:die_after_fork=0")
+
+if(NDOPS_SANITIZE)
+  target_compile_definitions(core_tests PRIVATE NDOPS_SANITIZED)
+  set_tests_properties(core PROPERTIES ENVIRONMENT_MODIFICATION
+    "ASAN_OPTIONS=path_list_append:allocator_may_return_null=1;TSAN_OPTIONS=path_list_append:allocator_may_return_null=1")
+endif()

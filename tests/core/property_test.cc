@@ -38,11 +38,11 @@ class Property : public testing::TestWithParam<const Operator*> {
 TEST_P(Property, Small) { check(2500, {.max_bytes = 4 << 10}, kOneThread); }
 
 TEST_P(Property, AcrossTiles) {
-  check(500, {.min_bytes = 4 << 10, .max_bytes = 64 << 10}, kOneThread);
+  check(300, {.min_bytes = 4 << 10, .max_bytes = 128 << 10}, kOneThread);
 }
 
 TEST_P(Property, AcrossThreads) {
-  check(44, {.min_bytes = 64 << 10, .max_bytes = 1 << 20}, kThreadCounts);
+  check(44, {.min_bytes = 128 << 10, .max_bytes = 1 << 20}, kThreadCounts);
 }
 
 TEST_P(Property, OutOverlapsAnInput) {

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <sys/mman.h>
+
 #include <cmath>
 #include <cstdlib>
 
@@ -54,6 +56,75 @@ std::vector<verify::Signature> signatures_of(std::string_view op) {
   std::vector<verify::Signature> signatures = verify::all_signatures();
   std::erase_if(signatures, [&](const auto& signature) { return signature.op->info.name != op; });
   return signatures;
+}
+
+Array array_of(DType dtype, const std::vector<Value>& values) {
+  Array array{dtype, {std::ssize(values) / verify::parts(dtype)}, {}};
+  for (Value value : values) array.codes.push_back(verify::code_of(real_part(dtype), value));
+  return array;
+}
+
+Tensor tensor_of(const Array& array) {
+  Tensor tensor(array.dtype, array.shape);
+  scatter(array, {array.dtype, array.shape, verify::dense_strides(array.shape)},
+          static_cast<uint8_t*>(tensor.data));
+  return tensor;
+}
+
+Array read(const View& view) {
+  const verify::Operand operand{view.dtype, List(view.shape.begin(), view.shape.end()),
+                                List(view.strides.begin(), view.strides.end()), view.offset};
+  return gather(operand, static_cast<const uint8_t*>(view.data));
+}
+
+testing::AssertionResult holds(const View& view, const std::vector<Value>& values) {
+  const std::vector<Code> codes = read(view).codes;
+  if (codes.size() != values.size()) {
+    return testing::AssertionFailure() << codes.size() << " values, not " << values.size();
+  }
+  for (size_t i = 0; i < codes.size(); ++i) {
+    const Value got = verify::value_of(real_part(view.dtype), codes[i]);
+    if (verify::is_below(got, values[i]) || verify::is_below(values[i], got)) {
+      return testing::AssertionFailure()
+             << name(view.dtype) << " value " << i << " is " << got << ", not " << values[i];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+Tensor reserve_zeros(DType dtype, Ints shape) {
+  const size_t bytes = (count(shape) * bits(dtype) + 7) / 8;
+  void* const data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  return {View(data, dtype, shape),
+          std::shared_ptr<void>(data, [bytes](void* memory) { munmap(memory, bytes); })};
+}
+
+testing::AssertionResult refuses(const std::function<void()>& action, Error::Kind kind,
+                                 std::initializer_list<std::string_view> words) {
+  try {
+    action();
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (error.kind() != kind) return testing::AssertionFailure() << "wrong kind: " << message;
+    for (std::string_view word : words) {
+      if (message.find(word) != std::string_view::npos) continue;
+      return testing::AssertionFailure() << "no '" << word << "' in: " << message;
+    }
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "no error";
+}
+
+void on_each_target(const std::function<void()>& body) {
+  const std::string_view before = simd_target();
+  for (std::string_view target : simd_targets()) {
+    SCOPED_TRACE(target);
+    set_simd_target(target);
+    body();
+  }
+  set_simd_target(before);
 }
 
 }  // namespace ndops::test

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <initializer_list>
+#include <limits>
 
 #include "ndops/ndops.h"
 #include "verify/generate.h"
@@ -15,6 +16,9 @@ using verify::Case;
 using verify::Code;
 using verify::List;
 using verify::Value;
+
+inline constexpr Value kInf = std::numeric_limits<Value>::infinity();
+inline constexpr Value kNan = std::numeric_limits<Value>::quiet_NaN();
 
 inline constexpr int kOneThread[] = {1};
 inline constexpr int kThreadCounts[] = {1, 2, 7};
@@ -35,5 +39,26 @@ bool has_seen_enough();
 const Operator& op_named(std::string_view name);
 bool takes(std::string_view op, DType dtype);
 std::vector<verify::Signature> signatures_of(std::string_view op);
+
+/// Numbers as elements of `dtype`, two for each complex one, as the reference encodes them.
+Array array_of(DType dtype, const std::vector<Value>& values);
+Tensor tensor_of(const Array& array);
+inline Tensor tensor_of(DType dtype, const std::vector<Value>& values) {
+  return tensor_of(array_of(dtype, values));
+}
+Array read(const View& view);
+
+/// Whether the view's elements are these numbers: NaN equals NaN, and -0 differs from +0.
+testing::AssertionResult holds(const View& view, const std::vector<Value>& values);
+
+/// Zeros that take no memory until they are written.
+Tensor reserve_zeros(DType dtype, Ints shape);
+
+/// Whether `action` throws an `Error` of this kind, whose message has all these words.
+testing::AssertionResult refuses(const std::function<void()>& action, Error::Kind kind,
+                                 std::initializer_list<std::string_view> words);
+
+/// Runs `body` on each SIMD target.
+void on_each_target(const std::function<void()>& body);
 
 }  // namespace ndops::test

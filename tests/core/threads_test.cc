@@ -1,0 +1,113 @@
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <numeric>
+#include <thread>
+
+#include "support.h"
+
+namespace ndops::test {
+namespace {
+
+/// A job large enough for threads, whose answer depends on `salt`.
+bool computes_rightly(int32_t salt) {
+  constexpr int64_t kCount = 1 << 17;
+  std::vector<int32_t> x(kCount);
+  std::iota(x.begin(), x.end(), salt);
+  const Tensor y = neg(View(x.data(), DType::int32, {kCount}));
+  const auto* values = static_cast<const int32_t*>(y.data);
+  return std::equal(x.begin(), x.end(), values, [](int32_t a, int32_t b) { return a == -b; }) &&
+         holds(absmax(y), {Value(salt + kCount - 1)});
+}
+
+/// Whether a forked child gives true. One that hangs is ended by an alarm.
+bool succeeds_in_child(bool (*body)()) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(body() ? 0 : 1);
+  }
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+class Threads : public testing::Test {
+ protected:
+  void SetUp() override { set_num_threads(3); }
+  void TearDown() override { set_num_threads(before_); }
+
+ private:
+  int before_ = get_num_threads();
+};
+
+TEST_F(Threads, ConcurrentCallersEachGetTheirOwnAnswer) {
+  std::atomic<int> wrong = 0;
+  {
+    std::vector<std::jthread> callers(4);
+    for (int t = 0; t < 4; ++t) {
+      callers[t] = std::jthread([&wrong, t] {
+        for (int i = 0; i < scaled(60); ++i) wrong += !computes_rightly(1000 * t + i);
+      });
+    }
+  }
+  EXPECT_EQ(wrong, 0);
+}
+
+TEST_F(Threads, TheCountMayChangeDuringCalls) {
+  const std::jthread changer([](const std::stop_token& stop) {
+    for (int i = 0; !stop.stop_requested(); ++i) {
+      set_num_threads(kThreadCounts[i % 3]);
+      std::this_thread::yield();
+    }
+  });
+  for (int i = 0; i < scaled(100); ++i) ASSERT_TRUE(computes_rightly(i));
+}
+
+TEST_F(Threads, WorkersWakeAfterSleeping) {
+  for (int i = 0; i < 20; ++i) {
+    ASSERT_TRUE(computes_rightly(i));
+    std::this_thread::sleep_for(std::chrono::microseconds(10 * i * i));
+  }
+}
+
+// The sanitizers' own runtimes do not survive a fork with threads running.
+#if !defined(NDOPS_SANITIZED)
+
+TEST_F(Threads, ChildrenAndGrandchildrenOfAForkCanCompute) {
+  ASSERT_TRUE(computes_rightly(0));
+  EXPECT_TRUE(succeeds_in_child(
+      [] { return computes_rightly(1) && succeeds_in_child([] { return computes_rightly(2); }); }));
+  EXPECT_TRUE(computes_rightly(3));
+}
+
+TEST_F(Threads, AForkMayComeInTheMiddleOfAnotherThreadsCall) {
+  const std::jthread caller([](const std::stop_token& stop) {
+    const Tensor x = reserve_zeros(DType::int8, {8 << 20});
+    while (!stop.stop_requested()) neg(x);
+  });
+  for (int i = 0; i < scaled(20); ++i) {
+    ASSERT_TRUE(succeeds_in_child(
+        [] { return Tensor(DType::int8, {8 << 20}).data && computes_rightly(1); }));
+  }
+}
+
+#endif
+
+TEST(ThreadsDeathTest, TheDefaultCountFollowsTheAffinityMask) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, whose pool has no size yet.
+  const auto on_one_cpu = [] {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(sched_getcpu(), &cpus);
+    unsetenv("NDOPS_NUM_THREADS");
+    if (sched_setaffinity(0, sizeof cpus, &cpus) != 0 || get_num_threads() != 1) _exit(1);
+    set_num_threads(7);
+    _exit(computes_rightly(0) ? 0 : 2);
+  };
+  EXPECT_EXIT(on_one_cpu(), testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+}  // namespace ndops::test
