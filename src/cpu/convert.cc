@@ -84,7 +84,7 @@ void add_imaginary_stage(std::byte* __restrict to, const std::byte* __restrict f
   }
 }
 
-#if HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64  // These convert float16 in one instruction.
+#if HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64  // These have FMA and convert float16.
 constexpr hn::ScalableTag<float> kFloats;
 constexpr hn::Rebind<hwy::float16_t, decltype(kFloats)> kHalves;
 using Floats = hn::Vec<decltype(kFloats)>;
@@ -135,6 +135,39 @@ void modulus_stage<DType::float16>(std::byte* __restrict to, const std::byte* __
     const Floats inf = hn::Inf(kFloats);
     const Floats sum = hn::IfThenElse(hn::Or(hn::Eq(a, inf), hn::Eq(b, inf)), inf, hn::Add(a, b));
     store(hn::DemoteTo(kHalves, hn::Sqrt(sum)), to, i);
+  }
+}
+
+/// float64 square roots cannot keep up with memory. Where no square leaves the range of float32,
+/// it is within 1 ulp by itself; the other elements are marked NaN and then take the exact rule.
+template <>
+void modulus_stage<DType::float32>(std::byte* __restrict to, const std::byte* __restrict from,
+                                   size_t groups, const CastRule&) {
+  const hn::RebindToSigned<decltype(kFloats)> words;
+  const size_t lanes = hn::Lanes(words);
+  const auto magnitude = hn::Set(words, floats::kMagnitude);
+  for (size_t first = 0; first < groups * kGroup; first += kGroup) {
+    auto marked = hn::MaskFalse(kFloats);
+    for (size_t i = first; i < first + kGroup; i += lanes) {
+      const auto low = hn::And(load(words, from, 2 * i), magnitude);
+      const auto high = hn::And(load(words, from, 2 * i + lanes), magnitude);
+      const auto a = hn::ConcatEven(words, high, low), b = hn::ConcatOdd(words, high, low);
+      const Floats larger = hn::BitCast(kFloats, hn::Max(a, b));  // As integers, so NaN wins.
+      const Floats smaller = hn::BitCast(kFloats, hn::Min(a, b));
+      const Floats root = hn::Sqrt(hn::MulAdd(larger, larger, hn::Mul(smaller, smaller)));
+      const auto in_range = hn::And(
+          hn::Lt(larger, hn::Set(kFloats, 0x1p63F)),
+          hn::Or(hn::Gt(larger, hn::Set(kFloats, 0x1p-60F)), hn::Eq(larger, hn::Zero(kFloats))));
+      marked = hn::Or(marked, hn::Not(in_range));
+      store(hn::IfThenElse(in_range, root, hn::NaN(kFloats)), to, i);
+    }
+    if (hn::AllFalse(kFloats, marked)) continue;
+    for (size_t i = 0; i < kGroup; ++i) {
+      const size_t at = first + i;
+      const float exact =
+          modulus<DType::float32>(get<float>(from, 2 * at), get<float>(from, 2 * at + 1));
+      put(to, at, std::isnan(get<float>(to, at)) ? exact : get<float>(to, at));
+    }
   }
 }
 #endif

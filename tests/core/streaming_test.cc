@@ -45,11 +45,12 @@ class Streaming : public testing::Test {
   }
 
  private:
+  /// No float32 in it is NaN, since two paths need not give the same NaN.
   static Tensor noise(int64_t bytes) {
     Tensor words(uint64, {bytes / 8 + 1});
     verify::Random random(next_seed());
     std::generate_n(static_cast<uint64_t*>(words.data), words.size(),
-                    [&] { return random.bits(); });
+                    [&] { return random.bits() & 0xFEFF'FFFF'FEFF'FFFF; });
     return words;
   }
 
