@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <limits>
 #include <utility>
 
 #include "command.h"
@@ -17,32 +18,36 @@
 
 namespace ndops::cli::bench {
 
-double best_time(const std::function<void(int64_t)>& batch, double seconds) {
-  const auto time = [&](int64_t repeats) {
-    const auto start = std::chrono::steady_clock::now();
-    batch(repeats);
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+std::vector<double> best_times(std::span<const Batch> jobs, double seconds) {
+  using Clock = std::chrono::steady_clock;
+  const auto since = [](Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
   };
-  batch(1);
-  // A batch grows until the clock, and waiting for a GPU, are a small part of it.
-  int64_t repeats = 1;
-  double best = time(repeats);
-  while (best < std::min(seconds / 16, 2e-3)) best = time(repeats *= 2);
-  double spent = best;
-  for (int batches = 1; batches < 3 || spent < seconds; ++batches) {
-    const double taken = time(repeats);
-    best = std::min(best, taken);
-    spent += taken;
+  std::vector<double> best(jobs.size(), std::numeric_limits<double>::infinity());
+  std::vector<int64_t> repeats(jobs.size(), 1);
+  const auto start = Clock::now();
+  for (int round = 0; round < 3 || since(start) < seconds; ++round) {
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      jobs[i](1);  // The caches then hold what this job leaves in them.
+      // A batch grows until the clock, and waiting for a GPU, are a small part of it.
+      for (;; repeats[i] *= 2) {
+        const auto before = Clock::now();
+        jobs[i](repeats[i]);
+        const double taken = since(before);
+        best[i] = std::min(best[i], taken / static_cast<double>(repeats[i]));
+        if (taken >= std::min(seconds / 64, 4e-3)) break;
+      }
+    }
   }
-  return best / static_cast<double>(repeats);
+  return best;
 }
 
 namespace {
 
 constexpr const char* kDetails =
     "GB/s counts the bytes read and written; Slice counts the cache lines that it reads. The\n"
-    "share compares the time with that of the best plain read and copy loops on the same\n"
-    "threads, or of a device copy on a GPU, measured in the same run. Every call has `out`.\n"
+    "limit is the speed of the best plain read and copy loops on the same traffic and threads,\n"
+    "or of a device copy on a GPU, timed in turns with the case. Every call has `out`.\n"
     "OP may also be Fused: Maximum(Neg(a), Abs(b)), alone and under a ReduceMax of rows.\n\n"
     "Examples:\n"
     "  ndops bench\n"
@@ -68,13 +73,21 @@ int64_t parse_size(const std::string& text) {
   return count << shift;
 }
 
-/// Bytes that are ordinary numbers in every dtype: no NaN, inf or float32 subnormal.
+/// Bytes that are ordinary numbers in every dtype: no NaN, no inf and nothing tiny.
 Tensor random_buffer(int64_t bytes, Device device) {
   const Tensor host(DType::uint64, {bytes / 8});
   verify::Random random(bytes);
   std::generate_n(static_cast<uint64_t*>(host.data), bytes / 8,
-                  [&] { return (random.bits() & 0x9F9F'9F9F'9F9F'9F9F) | 0x2020'2020'2020'2020; });
+                  [&] { return (random.bits() & 0x8F8F'8F8F'8F8F'8F8F) | 0x3030'3030'3030'3030; });
   return device.is_cuda() ? copy(host, device) : host;
+}
+
+/// What the limit loops would take: a copy of what is written, and a read of the rest. `times` are
+/// those of the case, and of the copy and perhaps the read of `size` bytes.
+double least_time(double read, double written, int64_t size, const std::vector<double>& times) {
+  const double copied = std::min(written, (read + written) / 2);
+  const double to_copy = times[1], to_read = times.size() > 2 ? times[2] : to_copy / 2;
+  return (copied * to_copy + (read + written - 2 * copied) * to_read) / static_cast<double>(size);
 }
 
 class Bench : public Command {
@@ -131,7 +144,7 @@ class Bench : public Command {
     for (size_t i = 0; i < sizes.size(); ++i) {
       if (selection(sizes[i]).empty()) continue;
       set_simd_target(widest);
-      if (sizes[i] != kCall) limits_ = measure_limits(buffers_[0], buffers_[2], sizes[i], seconds_);
+      if (sizes[i] != kCall) limits_ = find_limits(buffers_[0], buffers_[2], sizes[i], seconds_);
       set_simd_target(chosen);
       if (!json_) print_heading(sizes_[i], sizes[i]);
       for (const auto& [form, dtype] : selection(sizes[i])) measure(*form, dtype, sizes[i]);
@@ -172,7 +185,7 @@ class Bench : public Command {
 
   template <class... Cells>
   static void print_row(const Cells&... cells) {
-    fmt::print("{:<9}  {:<14}  {:<5}  {:<13}  {:<22}  {:>11}  {:>6}  {:>5}\n", cells...);
+    fmt::print("{:<9}  {:<14}  {:<5}  {:<13}  {:<22}  {:>11}  {:>6}  {:>6}  {:>5}\n", cells...);
     std::fflush(stdout);
   }
 
@@ -180,24 +193,24 @@ class Bench : public Command {
     if (size == kCall) {
       fmt::print("\nOne call on {} elements\n", kCallElements);
     } else {
-      fmt::print("\n{}iB: the limits are {:.0f} GB/s to read and {:.0f} GB/s to copy\n", label,
-                 limits_.read / 1e9, limits_.copy / 1e9);
+      fmt::print("\nInputs of {}iB\n", label);
     }
-    print_row("operator", "form", "kind", "dtype", "shape", "time", "GB/s", "share");
+    print_row("operator", "form", "kind", "dtype", "shape", "time", "GB/s", "limit", "share");
   }
 
   void measure(const Form& form, DType dtype, int64_t size) {
     const int width = form.op == "Cast" ? std::max(bits(dtype), 32) : bits(dtype);
     const Workload work(form, dtype, size == kCall ? kCallElements : size * 8 / width, buffers_);
-    const double seconds = best_time(
-        [&](int64_t repeats) {
-          for (int64_t i = 0; i < repeats; ++i) work.run();
-          if (device.is_cuda()) cuda::synchronize(device.index);
-        },
-        seconds_);
-    const double read = work.bytes_read(), written = work.bytes_written();
+    std::vector<Batch> jobs = {[&](int64_t repeats) {
+      for (int64_t i = 0; i < repeats; ++i) work.run();
+      if (device.is_cuda()) cuda::synchronize(device.index);
+    }};
+    if (size != kCall) jobs.push_back(limits_.copy);
+    if (size != kCall && limits_.read) jobs.push_back(limits_.read);
+    const std::vector<double> times = best_times(jobs, seconds_);
+    const double seconds = times[0], read = work.bytes_read(), written = work.bytes_written();
     const double speed = (read + written) / seconds / 1e9;
-    const double limit = size == kCall ? 0 : limits_.seconds(read, written);
+    const double share = size == kCall ? 0 : least_time(read, written, size, times) / seconds;
     const char* kind = form.kind == Form::dense ? "dense" : "hard";
     if (json_) {
       fmt::print(
@@ -206,14 +219,15 @@ class Bench : public Command {
           "{}}}",
           std::exchange(separator_, ","), form.op, form.name, kind, name(dtype),
           fmt::join(work.shape(), ", "), size == kCall ? "\"call\"" : std::to_string(size), seconds,
-          speed, size == kCall ? "null" : fmt::format("{:.4g}", limit / seconds));
+          speed, size == kCall ? "null" : fmt::format("{:.4g}", share));
       return;
     }
     print_row(form.op, form.name, kind, name(dtype), to_string(work.shape()),
               size == kCall ? fmt::format("{:.1f} ns", seconds * 1e9)
                             : fmt::format("{:.1f} us", seconds * 1e6),
               fmt::format("{:.1f}", speed),
-              size == kCall ? "-" : fmt::format("{:.0f}%", 100 * limit / seconds));
+              size == kCall ? "-" : fmt::format("{:.1f}", speed / share),
+              size == kCall ? "-" : fmt::format("{:.0f}%", 100 * share));
   }
 
   std::string op_, simd_;

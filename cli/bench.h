@@ -50,21 +50,20 @@ class Workload {
   Args args_;
 };
 
-/// Runs `batch(n)`, which does the work `n` times, for about `seconds`; gives the best time of one.
-double best_time(const std::function<void(int64_t)>& batch, double seconds);
+/// Does some work `n` times, and waits for it.
+using Batch = std::function<void(int64_t n)>;
 
-/// The best speeds of plain loops, in bytes a second. A copy counts the bytes read and written.
+/// The best time that each job takes once. They take turns for about `seconds` in all, since the
+/// speed of a shared machine's memory changes from one moment to the next.
+std::vector<double> best_times(std::span<const Batch> jobs, double seconds);
+
+/// The fastest ways found to only read some bytes, and to only copy them.
 struct Limits {
-  double read, copy;
-
-  /// The least time for this traffic: a copy of what is written, and a read of the rest.
-  double seconds(double bytes_read, double bytes_written) const {
-    if (bytes_read <= bytes_written) return (bytes_read + bytes_written) / copy;
-    return 2 * bytes_written / copy + (bytes_read - bytes_written) / read;
-  }
+  Batch read;  ///< Unset on a GPU, where reading counts as half of a copy.
+  Batch copy;
 };
 
-/// On the first `bytes` of each buffer, with the library's threads and widest vectors.
-Limits measure_limits(const Tensor& from, const Tensor& to, int64_t bytes, double seconds);
+/// On the first `bytes` of each buffer, with the library's threads and the SIMD target now in use.
+Limits find_limits(const Tensor& from, const Tensor& to, int64_t bytes, double seconds);
 
 }  // namespace ndops::cli::bench

@@ -21,8 +21,8 @@ namespace ndops::cli::bench::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Walks `kStreams` equal parts of `n` words side by side, four vectors of each at a time. `n` is a
-/// multiple of a page. Without a store it leaves one vector in `to`, so that the reads count.
+/// Walks `kStreams` equal parts of `n` words side by side, four vectors of each at a time. They
+/// fill a multiple of 1 KiB. Without a store it leaves one vector in `to`, so that the reads count.
 template <int kStreams, bool kStores, bool kBypassesCache = false>
 void plain_loop(uint64_t* to, const uint64_t* from, size_t n) {
   const hn::ScalableTag<uint64_t> tag;
@@ -61,45 +61,44 @@ HWY_AFTER_NAMESPACE();
 namespace ndops::cli::bench {
 namespace {
 
-/// The best speed, in bytes read a second, of the loops that store or of those that do not.
-double best_speed(bool stores, const Tensor& from, const Tensor& to, int64_t bytes,
-                  double seconds) {
-  constexpr int64_t kPage = 4096;
+Batch fastest_loop(bool stores, uint64_t* to, const uint64_t* from, int64_t bytes, double seconds) {
+  constexpr int64_t kStep = 1024, kWords = kStep / 8;
   constexpr std::array kByTarget = NDOPS_TARGETS(kLoops);
-  double best = 0;
-  // Waking a thread can cost more than a small job gains.
-  for (const int64_t most_threads : {1, get_num_threads()}) {
-    const int threads = static_cast<int>(std::min(most_threads, bytes / kPage));
-    const int64_t words = bytes / kPage / threads * kPage / 8;
+  std::vector<Batch> candidates;
+  // Handing work to a thread can cost more than a small job gains.
+  for (const int threads :
+       {1, static_cast<int>(std::min<int64_t>(get_num_threads(), bytes / kStep))}) {
     for (const auto loop : (*kByTarget[cpu::target_index()])[stores]) {
       if (loop == nullptr) continue;
-      const auto part = [&](int index) {
-        loop(static_cast<uint64_t*>(to.data) + index * words,
-             static_cast<const uint64_t*>(from.data) + index * words, words);
+      const auto part = [=](int index) {
+        const int64_t begin = bytes / kStep * index / threads * kWords;
+        loop(to + begin, from + begin, bytes / kStep * (index + 1) / threads * kWords - begin);
       };
-      const auto batch = [&](int64_t repeats) {
+      candidates.emplace_back([=](int64_t repeats) {
         for (int64_t i = 0; i < repeats; ++i) cpu::Work(threads, bytes, threads).run(part);
-      };
-      best = std::max(best, static_cast<double>(8 * words * threads) / best_time(batch, seconds));
+      });
     }
   }
-  return best;
+  const std::vector<double> times = best_times(candidates, seconds * std::ssize(candidates));
+  return candidates[std::ranges::min_element(times) - times.begin()];
 }
 
 }  // namespace
 
-Limits measure_limits(const Tensor& from, const Tensor& to, int64_t bytes, double seconds) {
+Limits find_limits(const Tensor& from, const Tensor& to, int64_t bytes, double seconds) {
   if (!from.device.is_cuda()) {
-    return {best_speed(false, from, to, bytes, seconds),
-            2 * best_speed(true, from, to, bytes, seconds)};
+    auto* const target = static_cast<uint64_t*>(to.data);
+    const auto* const source = static_cast<const uint64_t*>(from.data);
+    return {fastest_loop(false, target, source, bytes, seconds),
+            fastest_loop(true, target, source, bytes, seconds)};
   }
-  const auto batch = [&](int64_t repeats) {
-    for (int64_t i = 0; i < repeats; ++i)
+  const auto copy = [=](int64_t repeats) {
+    for (int64_t i = 0; i < repeats; ++i) {
       cuda::transfer(to.data, to.device, from.data, from.device, bytes);
+    }
     cuda::synchronize(from.device.index);
   };
-  const double speed = 2 * static_cast<double>(bytes) / best_time(batch, seconds);
-  return {speed, speed};
+  return {nullptr, copy};
 }
 
 }  // namespace ndops::cli::bench
