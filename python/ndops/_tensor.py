@@ -1,0 +1,92 @@
+"""The methods of `Tensor` that go through NumPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._core import Tensor, frombuffer
+from ._dtypes import numpy_dtype
+
+# The real dtypes that NumPy itself lacks. float32 holds all their values.
+_NARROW = ("bfloat16", "float8", "hifloat8", "float4")
+
+
+def _bytes(tensor: Tensor) -> NDArray[Any]:
+    return np.from_dlpack(tensor._bytes())
+
+
+def _codes(tensor: Tensor) -> NDArray[Any]:
+    """Each element's bits, in an opaque or unsigned dtype. Only float4 is copied."""
+    data = _bytes(tensor)
+    if tensor.dtype.startswith("float4"):
+        return np.stack([data & 0xF, data >> 4], -1).ravel()[: tensor.size].reshape(tensor.shape)
+    width = tensor.nbytes // tensor.size if tensor.size else 1
+    return data.view(f"u{width}" if width <= 8 else f"V{width}").reshape(tensor.shape)
+
+
+def _values(tensor: Tensor) -> NDArray[Any]:
+    """The values, in a dtype of NumPy's own."""
+    if tensor.dtype == "complex32":
+        parts = _bytes(tensor).view("float16")
+        return parts.astype("float32").view("complex64").reshape(tensor.shape)
+    return to_numpy(tensor._widen() if tensor.dtype.startswith(_NARROW) else tensor)
+
+
+def to_numpy(tensor: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    own = numpy_dtype(tensor.dtype)
+    if copy is False and (own is None or tensor.device != "cpu" or "float4" in tensor.dtype):
+        raise ValueError(f"NumPy cannot view {tensor.dtype} on {tensor.device} without a copy")
+    if own is None:
+        if dtype is None:
+            raise TypeError(f"NumPy has no {tensor.dtype}; ask for a dtype, or use ndops.cast")
+        return _values(tensor).astype(dtype)
+    array = _codes(tensor).view(own) if tensor.size else np.empty(tensor.shape, own)
+    return np.array(array, dtype, copy=copy)
+
+
+def to_list(tensor: Tensor) -> Any:
+    return _values(tensor).tolist()
+
+
+def item(tensor: Tensor) -> Any:
+    return _values(tensor).item()
+
+
+def to_bool(tensor: Tensor) -> bool:
+    return bool(_values(tensor))
+
+
+def to_float(tensor: Tensor) -> float:
+    return float(item(tensor))
+
+
+def length(tensor: Tensor) -> int:
+    if not tensor.shape:
+        raise TypeError("a tensor of rank 0 has no len()")
+    return tensor.shape[0]
+
+
+def reduce(tensor: Tensor) -> tuple[Any, ...]:
+    return _restore, (_bytes(tensor), tensor.dtype, tensor.shape)
+
+
+def _restore(data: Any, dtype: str, shape: tuple[int, ...]) -> Tensor:
+    # `copy.copy` passes the memory on as it is.
+    return frombuffer(data if data.flags.owndata else data.copy(), dtype, shape)
+
+
+def describe(tensor: Tensor) -> str:
+    def show(code: Any) -> str:
+        return str(_values(frombuffer(code.tobytes(), tensor.dtype, ()))[()])
+
+    # Only the elements that are printed are decoded.
+    values = np.array2string(
+        _codes(tensor), separator=", ", prefix="Tensor(", formatter={"all": show, "void": show}
+    )
+    details = [values, f"dtype={tensor.dtype}"]
+    if not 0 < tensor.size <= np.get_printoptions()["threshold"]:
+        details.insert(1, f"shape={tensor.shape}")
+    if tensor.device != "cpu":
+        details.append(f"device={tensor.device}")
+    return f"Tensor({', '.join(details)})"

@@ -1,0 +1,47 @@
+// Libraries that are reached through `__dlpack__` and `from_dlpack`.
+
+#include "arguments.h"
+#include "dlpack.h"
+#include "library.h"
+#include "tensor.h"
+
+namespace ndops::python {
+
+void Adapter::import(Operand& x) const {
+  nb::object plain = description_.attr("plain")(nb::handle(x.source));
+  x.capsule = description_.attr("export")(plain);
+  from_capsule(x.capsule, x);
+  if (plain.ptr() != x.source) x.plain = std::move(plain);
+  if (x.device.is_cuda()) {
+    x.home = this;
+    x.stream = stream(x.device);
+  }
+}
+
+nb::object Adapter::compute(const Job& job) const {
+  return description_.attr("wrap")(tensors().compute(job), nb::handle(job.leader.source));
+}
+
+void Adapter::written(const Operand& out) const {
+  description_.attr("written")(nb::handle(out.source), out.plain ? out.plain : nb::none());
+}
+
+void* Adapter::stream(Device device) const {
+  return to_stream(nb::cast<intptr_t>(description_.attr("stream")(device.index)));
+}
+
+Tensor Adapter::allocate(DType dtype, Ints shape, Device device) const {
+  View view(static_cast<void*>(nullptr), dtype, shape, device);
+  const nb::object block = description_.attr("allocate")(view.nbytes(), device.index);
+  if (block.is_none()) return {dtype, shape, device};
+  view.data = PyLong_AsVoidPtr(nb::object(block[1]).ptr());
+  return {view, share(block[0])};
+}
+
+void Adapter::retain(const Operand& x) const {
+  description_.attr("retain")(
+      nb::make_tuple(nb::handle(x.source), x.capsule ? x.capsule : nb::none()), x.device.index,
+      reinterpret_cast<intptr_t>(x.stream));
+}
+
+}  // namespace ndops::python

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "errors.h"
+#include "ndops/scalar.h"
+
+// Arguments other than arrays, from and to Python.
+namespace ndops::python {
+
+/// Reads an int, a sequence of them or an integer array. An array's dtype is returned.
+std::optional<DType> to_ints(PyObject* object, Dims& values);
+bool to_flag(PyObject* object);
+/// A name, or a dtype of NumPy, PyTorch or JAX.
+DType to_dtype(PyObject* object);
+Number to_number(PyObject* object);
+/// The `cudaStream_t` that an integer names, in DLPack's numbering or CUDA's.
+void* to_stream(intptr_t number);
+
+nb::object to_python(Ints values);
+nb::object to_python(DType dtype);
+
+}  // namespace ndops::python

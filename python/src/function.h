@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "errors.h"
+#include "ndops/catalogue.h"
+
+namespace ndops::python {
+
+/// An operator as a Python function: the one path from Python's arguments to a result.
+class Function {
+ public:
+  static constexpr size_t kMaxInputs = 64;
+
+  /// An operator of the catalogue.
+  explicit Function(const Operator& op);
+  /// A fused operator, with inputs of these names.
+  Function(const Operator& op, nb::handle name, nb::handle inputs);
+
+  /// A vectorcall. `self` is what a Dask array or traced tensor is asked to call later.
+  PyObject* call(PyObject* self, PyObject* const* values, size_t positional,
+                 PyObject* keywords) const noexcept;
+  /// The result's shape and dtype for `arguments`, which are by name. Nothing is computed.
+  nb::object infer(const nb::dict& arguments) const;
+  /// Reads `arguments` without their arrays, and passes them to `use`.
+  void with_options(const nb::dict& arguments, const std::function<void(const Args&)>& use) const;
+
+  /// As `inspect.signature` reads it from the start of a docstring.
+  std::string signature() const;
+  const Operator& op() const { return op_; }
+
+ private:
+  class Invocation;
+
+  struct Parameter {
+    nb::object name;  ///< Interned.
+    Param param;
+  };
+
+  void add(nb::handle name, const Param& param);
+
+  const Operator& op_;
+  nb::object name_;
+  std::vector<Parameter> parameters_;  ///< The last is `out`.
+  size_t inputs_ = 0;                  ///< The arrays, which come first.
+};
+
+/// The function of an operator of the catalogue, by name.
+const Function& find_function(const char* name);
+
+}  // namespace ndops::python

@@ -1,0 +1,66 @@
+#include "ndops/fuse.h"
+
+#include <vector>
+
+#include "arguments.h"
+#include "function.h"
+#include "fuse.h"
+
+namespace ndops::python {
+namespace {
+
+// `steps` are as `Step` in ndops/_fuse.py says. The values are the inputs, then one for each step.
+Fused build(size_t inputs, const nb::list& steps, size_t result) {
+  std::vector<Expr> values;
+  for (size_t i = 0; i < inputs; ++i) values.push_back(Expr::input(static_cast<int>(i)));
+  for (nb::handle step : steps) {
+    if (!nb::isinstance<nb::tuple>(step)) {
+      values.push_back(Expr::constant(to_number(step.ptr())));
+      continue;
+    }
+    const Function& function = find_function(nb::str(step[0].attr("__name__")).c_str());
+    std::vector<Expr> operands;
+    nb::dict arguments;
+    arguments.update(step[1]);
+    for (nb::handle value : arguments.values())
+      operands.push_back(values.at(nb::cast<size_t>(value)));
+    arguments.update(step[2]);
+    function.with_options(arguments, [&](const Args& args) {
+      values.push_back(Expr::apply(function.op(), operands, args));
+    });
+  }
+  return {values.at(result), static_cast<int>(inputs)};
+}
+
+struct Program {
+  Program(nb::handle name, const nb::list& inputs, const nb::list& steps, size_t result)
+      : fused(build(inputs.size(), steps, result)), function(fused.op(), name, inputs) {}
+
+  Fused fused;
+  Function function;
+};
+
+PyObject* call_program(PyObject* self, PyObject* args, PyObject* kwargs) noexcept try {
+  if (!nb::inst_ready(self)) refuse(PyExc_TypeError, "only ndops.fuse makes fused functions");
+  const Function& function = nb::inst_ptr<Program>(self)->function;
+  const size_t positional = PyTuple_GET_SIZE(args);
+  if (!kwargs) return function.call(self, PySequence_Fast_ITEMS(args), positional, nullptr);
+  const auto named = nb::borrow<nb::dict>(kwargs);
+  nb::list values{nb::handle(args)};
+  values.extend(named.values());
+  return function.call(self, PySequence_Fast_ITEMS(values.ptr()), positional,
+                       nb::tuple(named.keys()).ptr());
+} catch (...) {
+  set_python_error();
+  return nullptr;
+}
+
+}  // namespace
+
+void bind_fuse(nb::module_& module) {
+  static const PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(call_program)}, {}};
+  nb::class_<Program>(module, "Program", nb::type_slots(slots))
+      .def(nb::init<nb::handle, const nb::list&, const nb::list&, size_t>());
+}
+
+}  // namespace ndops::python

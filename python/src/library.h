@@ -1,0 +1,107 @@
+#pragma once
+
+#include "errors.h"
+#include "ndops/catalogue.h"
+
+// What the operators need from an array library: a view of its arrays, and new ones for results.
+namespace ndops::python {
+
+class Library;
+class Adapter;
+
+/// An array argument. It keeps the viewed memory alive.
+struct Operand : View {
+  Operand() {}  // NOLINT(modernize-use-equals-default): see Dims.
+
+  PyObject* source = nullptr;  ///< The caller's object.
+  const Library* library = nullptr;
+  /// A copy that is viewed instead, where the bytes of `source` are not plain values.
+  nb::object plain;
+  nb::object capsule;
+  /// On a GPU: the library whose stream and allocator the array follows, and that stream.
+  const Adapter* home = nullptr;
+  void* stream = nullptr;
+};
+
+/// A checked call that waits for a place to put its result.
+struct Job {
+  const Call& call;
+  const Operator& op;
+  const Args& args;
+  const Operand& leader;  ///< The input whose library gets the result.
+  bool large;             ///< Worth releasing the GIL for.
+
+  template <class Work>
+  void unlocked(const Work& work) const {
+    if (!large) return work();
+    const nb::gil_scoped_release release;
+    work();
+  }
+  void fill(const View& fresh) const {
+    unlocked([&] { call.run_into_fresh(fresh); });
+  }
+};
+
+class Library {
+ public:
+  enum class Kind : uint8_t {
+    number,    ///< Python's int and float, which have no dtype.
+    guest,     ///< Arrays that leave the type of the result to any other operand.
+    array,     ///< Arrays whose type the result takes.
+    deferred,  ///< Dask arrays and traced tensors, which have no values yet.
+  };
+
+  constexpr explicit Library(Kind kind) : kind(kind) {}
+
+  /// Fills in `x` from `x.source`.
+  virtual void import(Operand& x) const = 0;
+  /// Runs `job` into a new array.
+  virtual nb::object compute(const Job& job) const = 0;
+  /// Follows each write to an imported `out`.
+  virtual void written(const Operand& /*out*/) const {}
+
+  const Kind kind;
+
+ protected:
+  ~Library() = default;
+};
+
+/// A library that a class of ndops/_adapters.py describes.
+class Adapter : public Library {
+ public:
+  explicit Adapter(nb::handle description, Kind kind = Kind::array)
+      : Library(kind), description_(description) {}
+  virtual ~Adapter() = default;
+
+  void import(Operand& x) const override;
+  nb::object compute(const Job& job) const override;
+  void written(const Operand& out) const override;
+
+  /// The library's current stream on a GPU.
+  virtual void* stream(Device device) const;
+  /// Uninitialised row-major elements on a GPU, from the library's allocator if it has one.
+  Tensor allocate(DType dtype, Ints shape, Device device) const;
+  /// Keeps the GPU memory of `x` from being reused before the work queued so far has run.
+  virtual void retain(const Operand& x) const;
+
+  nb::handle description() const { return description_; }
+
+ private:
+  nb::handle description_;  ///< Never freed, like the adapter itself.
+};
+
+/// A type that no library has is an error.
+const Library& library_of(PyTypeObject* type);
+
+/// Imports `source` as an array.
+void import(PyObject* source, Operand& x);
+
+void init_numpy();
+PyTypeObject* ndarray_type();
+const Library& numpy_arrays();
+const Library& numpy_scalars();
+const Library& tensors();
+/// Null if this PyTorch lacks DLPack's C exchange API.
+const Adapter* new_torch_adapter(nb::handle description);
+
+}  // namespace ndops::python

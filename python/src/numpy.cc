@@ -1,0 +1,248 @@
+// NumPy through its C API.
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+
+#include "library.h"
+// Python.h must come first.
+#include <numpy/arrayobject.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "arguments.h"
+#include "ndops/error.h"
+#include "ndops/ops.h"
+#include "ndops/runtime.h"
+
+namespace ndops::python {
+namespace {
+
+static_assert(std::is_same_v<npy_intp, long> && sizeof(long) == sizeof(int64_t));
+
+PyArrayObject* as_array(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
+nb::handle as_object(PyArray_Descr* descr) { return reinterpret_cast<PyObject*>(descr); }
+
+DType dtype_of(PyArray_Descr* descr) {
+  // NumPy's own types count from 0 and those of ml_dtypes from 256, each in order of registration.
+  static std::array<std::optional<DType>, 512> known;
+  const auto number = static_cast<size_t>(descr->type_num);
+  if (number < known.size() && known[number]) return *known[number];
+  const std::string spelling = nb::str(as_object(descr).attr("name")).c_str();
+  const std::optional<DType> dtype = find_dtype(spelling);
+  if (!dtype || (bits(*dtype) + 7) / 8 != PyDataType_ELSIZE(descr)) {
+    refuse(PyExc_TypeError, "ndops has no dtype %S; use astype first", descr);
+  }
+  if (number < known.size()) known[number] = dtype;
+  return *dtype;
+}
+
+// A new reference; null where neither NumPy nor ml_dtypes has the type.
+PyArray_Descr* descr_for(DType dtype, const Operand& like) {
+  static std::array<PyObject*, kNumDTypes> known;
+  PyObject* descr = nullptr;
+  if (dtype == like.dtype) {
+    descr = as_object(PyArray_DESCR(as_array(like.plain ? like.plain.ptr() : like.source))).ptr();
+  } else {
+    PyObject*& slot = known[static_cast<int>(dtype)];
+    if (!slot) {
+      const nb::module_ dtypes = nb::module_::import_("ndops._dtypes");
+      slot = dtypes.attr("numpy_dtype")(to_python(dtype)).release().ptr();
+    }
+    descr = slot;
+  }
+  return descr == Py_None ? nullptr : reinterpret_cast<PyArray_Descr*>(Py_NewRef(descr));
+}
+
+// A NumPy allocator over the result cache, so that results own their data as any array does.
+// NumPy does not always know a block's size when it frees it, so a header holds that.
+namespace memory {
+
+constexpr size_t kHeader = 64;
+
+size_t& size_of(void* data) {
+  return *reinterpret_cast<size_t*>(static_cast<char*>(data) - kHeader);
+}
+
+void* malloc(void*, size_t size) noexcept {
+  try {
+    void* data = static_cast<char*>(allocate(size + kHeader)) + kHeader;
+    size_of(data) = size;
+    return data;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void free(void*, void* data, size_t) noexcept {
+  if (data) deallocate(&size_of(data), size_of(data) + kHeader);
+}
+
+void* calloc(void*, size_t count, size_t size) noexcept {
+  void* data = malloc(nullptr, count * size);
+  return data ? std::memset(data, 0, count * size) : nullptr;
+}
+
+void* realloc(void*, void* old, size_t size) noexcept {
+  void* data = malloc(nullptr, size);
+  if (data && old) {
+    std::memcpy(data, old, std::min(size, size_of(old)));
+    free(nullptr, old, 0);
+  }
+  return data;
+}
+
+PyDataMem_Handler handler = {"ndops", 1, {nullptr, malloc, calloc, realloc, free}};
+PyObject* capsule = nullptr;
+
+}  // namespace memory
+
+// NumPy keeps its own cache of blocks below this size.
+constexpr int64_t kSmallBytes = 1024;
+
+// Takes over `descr`. `strides` count elements.
+nb::object new_array(PyArray_Descr* descr, const Dims& shape, const Dims& strides) {
+  const int64_t item = PyDataType_ELSIZE(descr);
+  int64_t bytes = item;
+  npy_intp steps[kMaxRank];
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    bytes *= shape[axis];
+    steps[axis] = strides[axis] * item;
+  }
+  void* data = nullptr;
+  if (bytes >= kSmallBytes && !(data = memory::malloc(nullptr, bytes))) {
+    Py_DECREF(descr);
+    refuse(PyExc_MemoryError, "cannot allocate %lld bytes for a result of shape %s",
+           static_cast<long long>(bytes), to_string(shape).c_str());
+  }
+  PyObject* array = PyArray_NewFromDescr(&PyArray_Type, descr, shape.size(), shape.data(), steps,
+                                         data, data ? NPY_ARRAY_WRITEABLE : 0, nullptr);
+  if (!array) {
+    memory::free(nullptr, data, 0);
+  } else if (data) {
+    reinterpret_cast<PyArrayObject_fields*>(array)->mem_handler = Py_NewRef(memory::capsule);
+    PyArray_ENABLEFLAGS(as_array(array), NPY_ARRAY_OWNDATA);
+  }
+  return checked(array);
+}
+
+// False where no view can describe the array: it is byte-swapped, or a field of packed records.
+// ml_dtypes keeps float4 in the low half of each byte, which is a view of every other nibble.
+bool view_array(PyArrayObject* array, View& view) {
+  view.dtype = dtype_of(PyArray_DESCR(array));
+  view.data = PyArray_DATA(array);
+  const int rank = PyArray_NDIM(array);
+  const int shift = std::countr_zero(static_cast<unsigned>(bits(view.dtype)));
+  view.shape.resize(rank);
+  view.strides.resize(rank);
+  int64_t misfit = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    const int64_t stride_bits = PyArray_STRIDE(array, axis) * 8;
+    view.shape[axis] = PyArray_DIM(array, axis);
+    view.strides[axis] = stride_bits >> shift;
+    misfit |= stride_bits;
+  }
+  return (misfit & (bits(view.dtype) - 1)) == 0 && PyArray_ISNOTSWAPPED(array);
+}
+
+// The bytes of a float4 array.
+View bytes_of(View nibbles) {
+  nibbles.dtype = DType::uint8;
+  for (int64_t& stride : nibbles.strides) stride /= 2;
+  return nibbles;
+}
+
+// Fills row-major bytes with a float4 result, one element each.
+void compute_padded(const Job& job, const View& bytes) {
+  if (job.op.info.role == Operator::Role::slice) {
+    View window = bytes_of(job.leader);
+    for (int axis = 0; axis < window.rank(); ++axis) {
+      window.offset += (*job.args.lists[0])[axis] * window.strides[axis];
+    }
+    window.shape = bytes.shape;
+    return copy(window, bytes);
+  }
+  const Tensor packed = job.call.run();
+  const auto* pairs = static_cast<const uint8_t*>(packed.data);
+  auto* codes = static_cast<uint8_t*>(bytes.data);
+  const int64_t size = bytes.size();
+  for (int64_t i = 0; i < size / 2; ++i) {
+    const auto spread = static_cast<uint16_t>((pairs[i] | pairs[i] << 4) & 0x0F0F);
+    std::memcpy(codes + 2 * i, &spread, 2);
+  }
+  if (size % 2 != 0) codes[size - 1] = pairs[size / 2];
+}
+
+class NumPy : public Library {
+ public:
+  constexpr explicit NumPy(Kind kind) : Library(kind) {}
+
+  void import(Operand& x) const override {
+    PyArrayObject* array = as_array(x.source);
+    x.read_only = !PyArray_ISWRITEABLE(array);
+    if (view_array(array, x)) [[likely]]
+      return;
+    PyArray_Descr* native = PyArray_DescrFromType(PyArray_TYPE(array));
+    x.plain =
+        checked(PyArray_FromArray(array, native, NPY_ARRAY_ENSURECOPY | NPY_ARRAY_ENSUREARRAY));
+    view_array(as_array(x.plain.ptr()), x);
+  }
+
+  nb::object compute(const Job& job) const final {
+    PyArray_Descr* descr = descr_for(job.call.dtype(), job.leader);
+    if (!descr) return tensors().compute(job);
+    const bool padded = bits(job.call.dtype()) == 4;
+    View out;
+    out.dtype = padded ? DType::uint8 : job.call.dtype();
+    out.shape = job.call.shape();
+    out.strides = padded ? row_major_strides(out.shape) : job.call.natural_strides();
+    nb::object array = new_array(descr, out.shape, out.strides);
+    out.data = PyArray_DATA(as_array(array.ptr()));
+    if (padded) [[unlikely]] {
+      job.unlocked([&] { compute_padded(job, out); });
+    } else {
+      job.fill(out);
+    }
+    return array;
+  }
+
+  void written(const Operand& out) const final {
+    if (bits(out.dtype) == 4) {
+      // ml_dtypes reads any bit of the high half as a sign.
+      const nb::object bytes = nb::handle(out.source).attr("view")("uint8");
+      checked(PyNumber_InPlaceAnd(bytes.ptr(), nb::int_(0x0F).ptr()));
+    }
+    if (out.plain && PyArray_CopyInto(as_array(out.source), as_array(out.plain.ptr())) != 0) {
+      nb::raise_python_error();
+    }
+  }
+};
+
+class NumPyScalars final : public NumPy {
+ public:
+  constexpr NumPyScalars() : NumPy(Kind::guest) {}
+
+  void import(Operand& x) const override {
+    x.plain = checked(PyArray_FromScalar(x.source, nullptr));
+    x.read_only = true;
+    view_array(as_array(x.plain.ptr()), x);
+  }
+};
+
+constexpr NumPy kArrays(Library::Kind::array);
+constexpr NumPyScalars kScalars;
+
+}  // namespace
+
+void init_numpy() {
+  if (PyArray_ImportNumPyAPI() != 0) nb::raise_python_error();
+  memory::capsule =
+      checked(PyCapsule_New(&memory::handler, "mem_handler", nullptr)).release().ptr();
+}
+
+PyTypeObject* ndarray_type() { return &PyArray_Type; }
+const Library& numpy_arrays() { return kArrays; }
+const Library& numpy_scalars() { return kScalars; }
+
+}  // namespace ndops::python

@@ -1,0 +1,203 @@
+// `ndops.Tensor`: a row-major array of any dtype.
+
+#include "tensor.h"
+
+#include "arguments.h"
+#include "dlpack.h"
+#include "library.h"
+#include "ndops/cuda.h"
+#include "ndops/manifest.h"
+#include "ndops/ops.h"
+
+namespace ndops::python {
+namespace {
+
+using namespace nb::literals;
+
+struct PyTensor {
+  Tensor tensor;
+  const Adapter* home = nullptr;  ///< See `Operand::home`.
+
+  void* stream() const { return home ? home->stream(tensor.device) : nullptr; }
+};
+
+class Tensors final : public Library {
+ public:
+  constexpr Tensors() : Library(Kind::guest) {}
+
+  void import(Operand& x) const override {
+    const auto& self = nb::cast<const PyTensor&>(nb::handle(x.source));
+    static_cast<View&>(x) = self.tensor;
+    x.home = self.home;
+    x.stream = self.stream();
+  }
+
+  nb::object compute(const Job& job) const override {
+    const Call& call = job.call;
+    const Adapter* home = job.leader.home;
+    Tensor result = home ? home->allocate(call.dtype(), call.shape(), call.device())
+                         : Tensor(call.dtype(), call.shape());
+    job.fill(result);
+    return nb::cast(PyTensor{std::move(result), home});
+  }
+};
+
+Tensor on_cpu(const PyTensor& self) {
+  if (!self.home) return self.tensor;
+  const cuda::StreamScope scope(self.stream());
+  const nb::gil_scoped_release release;
+  Tensor result = copy(self.tensor, Device::cpu());
+  cuda::synchronize(self.tensor.device.index);
+  return result;
+}
+
+nb::object to_bytes(const PyTensor& self) {
+  const Tensor tensor = on_cpu(self);
+  return nb::bytes(tensor.data, tensor.nbytes());
+}
+
+PyTensor from_buffer(nb::handle data, nb::handle dtype_argument, nb::handle shape_argument) {
+  const nb::str function("frombuffer");
+  const auto read = [&](const char* argument, const auto& parse) {
+    try {
+      return parse();
+    } catch (...) {
+      blame(function.ptr(), nb::str(argument).ptr());
+    }
+  };
+  nb::object memory = read("data", [&] { return checked(PyMemoryView_FromObject(data.ptr())); });
+  const DType dtype = read("dtype", [&] { return to_dtype(dtype_argument.ptr()); });
+  View view = read("shape", [&] {
+    Dims shape;
+    to_ints(shape_argument.ptr(), shape);
+    count(shape);
+    return View(static_cast<void*>(nullptr), dtype, shape);
+  });
+
+  const Py_buffer* buffer = PyMemoryView_GET_BUFFER(memory.ptr());
+  if (!PyBuffer_IsContiguous(buffer, 'C')) {
+    refuse(PyExc_ValueError, "frombuffer: data: the bytes are not in row-major order; copy them");
+  }
+  if (buffer->len != view.nbytes()) {
+    refuse(PyExc_ValueError, "frombuffer: data: %zd bytes, but %S of shape %s takes %lld",
+           buffer->len, to_python(dtype).ptr(), to_string(view.shape).c_str(),
+           static_cast<long long>(view.nbytes()));
+  }
+  view.data = buffer->buf;
+  view.read_only = buffer->readonly;
+  return {Tensor(view, share(std::move(memory)))};
+}
+
+nb::object dlpack_device(const PyTensor& self) {
+  const DLDevice device = to_dlpack(self.tensor.device);
+  return nb::make_tuple(static_cast<int>(device.device_type), device.device_id);
+}
+
+nb::object dlpack(const PyTensor& self, nb::handle stream, nb::handle max_version,
+                  nb::handle dl_device, nb::handle must_copy) {
+  const bool versioned = !max_version.is_none() && nb::cast<int>(max_version[0]) >= 1;
+  const bool copies = !must_copy.is_none() && to_flag(must_copy.ptr());
+  if (!dl_device.is_none() && !dl_device.equal(dlpack_device(self))) {
+    if (!dl_device.equal(dlpack_device({})) || (!copies && !must_copy.is_none())) {
+      refuse(PyExc_BufferError, "cannot export a tensor on %s to DLPack's device %R",
+             to_string(self.tensor.device).c_str(), dl_device.ptr());
+    }
+    return to_capsule(on_cpu(self), versioned);
+  }
+  const cuda::StreamScope scope(self.stream());
+  // The unversioned form cannot mark memory as read-only.
+  const bool shares = !copies && (versioned || !self.tensor.read_only);
+  if (!shares && !copies && !must_copy.is_none()) {
+    refuse(PyExc_BufferError, "a read-only tensor needs DLPack 1.0 to be exported without a copy");
+  }
+  const Tensor tensor = shares ? self.tensor : copy(self.tensor, self.tensor.device);
+  constexpr intptr_t kUnordered = -1;
+  const intptr_t consumer = stream.is_none() ? 0 : nb::cast<intptr_t>(stream);
+  if (self.home && consumer != kUnordered && to_stream(consumer) != self.stream()) {
+    const nb::gil_scoped_release release;
+    cuda::synchronize(tensor.device.index);
+  }
+  return to_capsule(tensor, versioned);
+}
+
+// A cast for printing, which manifests have no say in.
+PyTensor widen(const PyTensor& self) {
+  const ManifestScope unrestricted(std::nullopt);
+  return {cast(on_cpu(self), DType::float32)};
+}
+
+// A method that ndops/_tensor.py implements.
+void def_in_python(nb::class_<PyTensor>& type, const char* name, const char* function,
+                   const char* doc = "") {
+  type.def(
+      name,
+      [function](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
+        return nb::module_::import_("ndops._tensor").attr(function)(self, *args, **kwargs);
+      },
+      doc);
+}
+
+}  // namespace
+
+const Library& tensors() {
+  static constexpr Tensors kTensors;
+  return kTensors;
+}
+
+std::shared_ptr<void> share(nb::object object) {
+  return {object.release().ptr(), [](PyObject* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire acquire;
+            Py_DECREF(held);
+          }};
+}
+
+void bind_tensor(nb::module_& module) {
+  nb::class_<PyTensor> type(module, "Tensor", R"(A row-major array of any dtype.
+
+A result is a Tensor where the caller's library lacks its dtype. Every operator takes one.
+
+>>> ndops.cast(numpy.array([0.3, 17, -100]), "hifloat8")
+Tensor([0.3125, 16.0, -96.0], dtype=hifloat8)
+)");
+  type.def_prop_ro("shape", [](const PyTensor& self) { return to_python(self.tensor.shape); })
+      .def_prop_ro("dtype", [](const PyTensor& self) { return to_python(self.tensor.dtype); })
+      .def_prop_ro("ndim", [](const PyTensor& self) { return self.tensor.rank(); })
+      .def_prop_ro("size", [](const PyTensor& self) { return self.tensor.size(); })
+      .def_prop_ro("nbytes", [](const PyTensor& self) { return self.tensor.nbytes(); })
+      .def_prop_ro(
+          "device",
+          [](const PyTensor& self) { return nb::str(to_string(self.tensor.device).c_str()); })
+      .def("tobytes", to_bytes, "The elements in row-major order; float4 packed, low nibble first.")
+      .def("__dlpack_device__", dlpack_device)
+      .def("__dlpack__", dlpack, nb::kw_only(), "stream"_a = nb::none(),
+           "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
+      .def("_widen", widen)
+      .def("_bytes", [](const PyTensor& self) {
+        Tensor bytes = on_cpu(self);
+        bytes.shape = {bytes.nbytes()};
+        bytes.strides = {1};
+        bytes.dtype = DType::uint8;
+        return PyTensor{std::move(bytes)};
+      });
+  def_in_python(type, "tolist", "to_list", "The values as nested lists of Python numbers.");
+  def_in_python(type, "item", "item", "The value of a tensor that has one element.");
+  def_in_python(type, "__array__", "to_numpy");
+  def_in_python(type, "__bool__", "to_bool");
+  def_in_python(type, "__float__", "to_float");
+  def_in_python(type, "__len__", "length");
+  def_in_python(type, "__reduce__", "reduce");
+  def_in_python(type, "__repr__", "describe");
+  type.attr("__module__") = "ndops";
+
+  module.def("frombuffer", from_buffer, "data"_a, "dtype"_a, "shape"_a,
+             R"(A Tensor over the bytes of `data`, which are not copied.
+
+The bytes are the elements in row-major order, with float4 packed low nibble first.
+
+>>> ndops.frombuffer(b"\x21\x0f", "float4_e2m1", 3)
+Tensor([0.5, 1.0, -6.0], dtype=float4_e2m1)
+)");
+}
+
+}  // namespace ndops::python

@@ -1,0 +1,96 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ndops as nd
+from drawing import assert_bits, axes_of, random_array, windows
+
+da = pytest.importorskip("dask.array")
+
+
+@st.composite
+def chunked(draw, x):
+    """Uneven chunks, empty ones among them."""
+    cuts = [sorted(draw(st.lists(st.integers(0, n), max_size=2))) for n in x.shape]
+    sizes = [np.diff([0, *c, n]).tolist() for c, n in zip(cuts, x.shape, strict=True)]
+    return da.from_array(x, tuple(map(tuple, sizes)))
+
+
+def check(lazy, expected):
+    assert isinstance(lazy, da.Array)
+    assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
+    assert_bits(np.asarray(lazy.compute(scheduler="sync")), expected)
+
+
+@settings(max_examples=40)
+@given(st.data(), st.sampled_from(["int8", "uint32", "float4_e2m1fn"]), st.booleans())
+def test_chunks_give_the_same_bits_as_the_whole(data, name, keep_dims):
+    shape = data.draw(st.lists(st.integers(2, 9), max_size=3))
+    x = random_array(np.random.default_rng(0), name, shape)
+    y = random_array(np.random.default_rng(1), name, shape[1:])
+    lazy, axes = data.draw(chunked(x)), data.draw(axes_of(x.ndim))
+    offsets, size, _ = data.draw(windows(shape))
+    block = data.draw(st.tuples(st.integers(1, 4), st.integers(1, 4)))
+    for function in [
+        nd.neg,
+        nd.abs,
+        lambda x: nd.maximum(1, x),
+        lambda x: nd.maximum(x, y),
+        lambda x: nd.cast(x, "float16"),
+        lambda x: nd.slice(x, offsets, size),
+        lambda x: nd.reduce_max(x, axes, keep_dims),
+        lambda x: nd.reduce_max(x, axes, keep_dims, False),
+        lambda x: nd.absmax(x, axes, keep_dims),
+        lambda x: nd.absmax(x, block=block if x.ndim >= 2 else None),
+        nd.fuse(lambda x: nd.reduce_max(nd.maximum(-x, y), axes)),
+    ]:
+        check(function(lazy), function(x))
+    check(nd.maximum(lazy, data.draw(chunked(y))), nd.maximum(x, y))
+
+
+def test_calls_are_checked_at_once_and_compute_nothing():
+    x = da.ones((4, 4), chunks=2).map_blocks(lambda chunk: 1 / 0, meta=np.ones((0, 0)))
+    assert nd.absmax(nd.neg(x), 0).shape == (4,)
+    with pytest.raises(np.exceptions.AxisError):
+        nd.reduce_max(x, 2)
+    with pytest.raises(ValueError, match="slice"):
+        nd.slice(x, (3, 0), (2, 2))
+    with pytest.raises(TypeError, match="hifloat8"):
+        nd.cast(x, "hifloat8")
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        nd.neg(x[x > 0])
+    with pytest.raises(TypeError, match="mask"):
+        nd.neg(da.ma.masked_less(x, 0))
+    with pytest.raises(TypeError, match="out"):
+        nd.neg(np.ones((4, 4)), out=x)
+
+
+def test_a_cluster_that_loses_a_worker(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    x = np.random.default_rng(0).normal(size=(100, 60)).astype("float16")
+    marker = tmp_path / "killed"
+
+    def die_once(chunk, block_id=None):
+        if block_id == (2, 1) and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return chunk
+
+    lazy = da.from_array(x, ((7, 50, 1, 42), (13, 40, 7))).map_blocks(die_once, meta=x[:0, :0])
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "local_directory": str(tmp_path),
+    }
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        assert_bits(nd.absmax(nd.neg(lazy), 0).compute(), abs(x).max(0))
+        assert marker.exists()
+        sent = client.submit(nd.fuse(lambda a: nd.absmax(a)), nd.cast(x, "hifloat8"))
+        assert sent.result().item() == nd.cast(abs(x).max(), "hifloat8").item()
