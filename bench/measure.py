@@ -1,0 +1,122 @@
+"""Runs one case in one library: makes its data, takes a digest of the answer, and times it."""
+
+import math
+import time
+import timeit
+import zlib
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from cases import Case
+from contestants import CONTESTANTS, OURS, Array, Contestant, numpy_dtype
+
+PERIOD = 262_147  # Elements before the data repeats: a prime, and too long for a branch predictor.
+BATCH_SECONDS = 0.001
+BUDGET_SECONDS = 0.02
+SLOW_SECONDS = 0.03
+
+
+@cache
+def _values(name: str, peaks: bool) -> Array:
+    """Peaks are above all other values. No float is zero or NaN, as peers disagree on those."""
+    rng, dtype = np.random.default_rng(int(peaks)), numpy_dtype(name)
+    if dtype.kind == "b":
+        return rng.random(PERIOD) < 0.5
+    if dtype.kind in "iu":
+        top = np.iinfo(dtype).max
+        low, high = (top // 2, top) if peaks else (-top // 2 if dtype.kind == "i" else 0, top // 2)
+        return rng.integers(low, high, PERIOD, dtype)
+    sizes = rng.uniform(4, 100, PERIOD) if peaks else np.abs(rng.normal(size=PERIOD)) + 0.3
+    if name.startswith("complex"):
+        return np.asarray(sizes * np.exp(2j * np.pi * rng.random(PERIOD))).astype(dtype)
+    signs = 1 if name == "float8_e8m0fnu" else rng.choice([-1, 1], PERIOD)
+    return np.asarray(sizes * signs).astype(dtype)
+
+
+def make_data(case: Case) -> list[Array]:
+    """The row-major base of each input: the same in every process."""
+    rng = np.random.default_rng(zlib.crc32(str(case).encode()))
+    bases = []
+    for x in case.inputs:
+        base = np.empty(math.prod(x.base), numpy_dtype(case.dtype))
+        period = np.roll(_values(case.dtype, False), rng.integers(PERIOD))
+        for start in range(0, base.size, PERIOD):
+            base[start : start + PERIOD] = period[: base.size - start]
+        # With these, a reduction that skips part of its input gets another answer.
+        places = rng.integers(base.size, size=math.isqrt(base.size))
+        base[places] = rng.choice(_values(case.dtype, True), places.size)
+        bases.append(base.reshape(x.base))
+    return bases
+
+
+def digest(case: Case, result: Array) -> list[float]:
+    """The shape and a checksum. A complex modulus may be 1 ulp off, so it gives samples."""
+    flat = np.ravel(result)
+    if case.op == "abs" and case.dtype.startswith("complex"):
+        return [*result.shape, *map(float, flat[np.linspace(0, flat.size - 1, 64).astype(int)])]
+    return [*result.shape, *zlib.crc32(flat.view(np.uint8).data).to_bytes(4, "big")]
+
+
+def agree(a: list[float], b: list[float]) -> bool:
+    """Samples are floats; a float16 has 11 bits."""
+    return len(a) == len(b) and all(
+        math.isclose(x, y, rel_tol=2**-9 if isinstance(x, float) else 0)
+        for x, y in zip(a, b, strict=True)
+    )
+
+
+def best_time(statement: str, names: dict[str, Any], rival: float = math.inf) -> float:
+    """Seconds a call, in the fastest batch. One run is enough to lose clearly to `rival`."""
+    timer = timeit.Timer(statement, globals=names)
+    best, calls = timer.timeit(1), 1
+    if best > SLOW_SECONDS:
+        return best if best > 2 * rival else min(best, timer.timeit(1))
+    deadline = time.perf_counter() + BUDGET_SECONDS
+    batches = 0
+    while batches < 4 or time.perf_counter() < deadline:
+        best = min(best, timer.timeit(calls) / calls)
+        calls = math.ceil(BATCH_SECONDS / best)
+        batches += 1
+    return best
+
+
+@cache
+def _contestant(name: str) -> Contestant:
+    return CONTESTANTS[name][0]()
+
+
+def measure(name: str, case: Case) -> dict[str, Any]:
+    """`digest`, `seconds` and perhaps `seconds_with_out`; or why the library `cannot` run it."""
+    contestant = _contestant(name)
+    try:
+        entry = contestant.enter(case, make_data(case))
+    except Exception as error:
+        if name == "ndops":
+            raise
+        return {"cannot": str(error)[:200]}
+    outcome: dict[str, Any] = {}
+    for statement in entry.allocating:
+        try:
+            result = eval(statement, entry.names)
+        except Exception as error:
+            if name in OURS:
+                raise
+            reason = str(error)[:200]
+            continue
+        answer = digest(case, contestant.to_numpy(result))
+        if not agree(outcome.setdefault("digest", answer), answer):
+            continue
+        entry.names["out"] = np.array(result) if isinstance(result, np.generic) else result
+        fastest = outcome.get("seconds", math.inf)
+        outcome["seconds"] = min(fastest, best_time(statement, entry.names, fastest))
+    if not outcome:
+        return {"cannot": reason}
+    for statement in entry.into_out:
+        outcome["seconds_with_out"] = best_time(statement, entry.names, outcome["seconds"] / 4)
+    return outcome
+
+
+def version(name: str) -> str:
+    return str(import_module(CONTESTANTS[name][1]).__version__)
