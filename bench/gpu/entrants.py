@@ -1,0 +1,84 @@
+"""The CPU race's contestants, on GPU arrays. All start from the same PyTorch tensors."""
+
+import ctypes
+import math
+from pathlib import Path
+from typing import Any
+
+import contestants
+import cupy
+import torch
+from cases import Case
+from contestants import Contestant, Entry
+
+
+def make_data(case: Case) -> list[Any]:
+    """The row-major base of each input. No float is zero or NaN, as peers disagree on those."""
+    dtype = getattr(torch, case.dtype)
+
+    def draw(shape: tuple[int, ...]) -> Any:
+        if dtype.is_floating_point or dtype.is_complex:
+            normal = torch.randn(shape, device="cuda", dtype=torch.float16)
+            return (normal + torch.full_like(normal, 0.3).copysign(normal)).to(dtype)
+        codes = (math.prod(shape) * dtype.itemsize,)
+        top = 2 if dtype == torch.bool else 256
+        return torch.randint(top, codes, dtype=torch.uint8, device="cuda").view(dtype).view(shape)
+
+    return [draw(x.base) for x in case.inputs]
+
+
+class Torch(contestants.Torch):
+    def arrays(self, case: Case, bases: list[Any]) -> list[Any]:
+        pairs = zip(bases, case.inputs, strict=True)
+        return [base[x.index].permute(x.order or range(base.ndim)) for base, x in pairs]
+
+
+class Ndops(contestants.Ndops, Torch):
+    pass
+
+
+class TorchCompile(Torch):
+    def enter(self, case: Case, bases: list[Any]) -> Entry:
+        eager = super().enter(case, bases)
+        arrays = ", ".join(name for name in ("x", "y", "grouped") if name in eager.names)
+        torch.compiler.reset()
+        function = eval(f"lambda {arrays}: {eager.allocating[0]}", eager.names)
+        compiled = torch.compile(function, dynamic=False, fullgraph=True)
+        return Entry(eager.names | {"compiled": compiled}, [f"compiled({arrays})"])
+
+
+class CuPy(contestants.NumPy):
+    def enter(self, case: Case, bases: list[Any]) -> Entry:
+        entry = super().enter(case, [cupy.from_dlpack(base) for base in bases])
+        for name in ("negative", "absolute", "maximum", "amax", "amin"):
+            entry.names[name] = getattr(cupy, name)
+        return entry
+
+
+class Cub(Contestant):
+    """Dense Neg and Maximum, and ReduceMax of all or of rows, into memory allocated beforehand."""
+
+    def __init__(self, library: Path) -> None:
+        self.library = ctypes.CDLL(str(library))
+        self.scratch = torch.empty(1 << 24, dtype=torch.uint8, device="cuda")
+
+    def enter(self, case: Case, bases: list[Any]) -> Entry:
+        x = bases[0]
+        if case.form in ("neg", "maximum-dense"):
+            out = torch.empty_like(x)
+            values = [*bases, out, x.numel()]
+        elif case.form in ("reduce-all", "reduce-last", "reduce-short-rows"):
+            out = x.new_empty(x.shape[:1] if case.options["axes"] else ())
+            values = [x, out, out.numel(), x.numel() // out.numel()]
+            values += [self.scratch, self.scratch.numel()]
+        else:
+            raise NotImplementedError(case.form)
+        function = self.library[f"{case.op}_{case.dtype}"]
+        arguments = [ctypes.c_int64(v if isinstance(v, int) else v.data_ptr()) for v in values]
+
+        def call() -> Any:
+            if status := function(*arguments):
+                raise RuntimeError(f"CUDA error {status}")
+            return out
+
+        return Entry({"call": call}, ["call()"])
