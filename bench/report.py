@@ -134,7 +134,7 @@ def _aligned(table: Table) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
 
 
-def _markdown(table: Table) -> str:
+def markdown(table: Table) -> str:
     lines = [table[0], ["---"] * len(table[0]), *table[1:]]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -165,15 +165,15 @@ def as_markdown(runs: list[Run]) -> str:
     seeds = " and ".join(dict.fromkeys(str(run["seed"]) for run in runs))
     parts = [
         f"Measured on {runs[0]['hardware']}, with {peers}; seed {seeds}.",
-        _markdown(summary(rows)),
+        markdown(summary(rows)),
     ]
     parts.append("![Speed-up over the fastest peer, by form and size](performance.svg)")
     for group, title in TITLES.items():
         if own := [row for row in rows if row["group"] == group]:
             results = compare(own)
             ends = results[:5] + results[5:][-2:]
-            parts += [f"### {title}", _markdown(by_size(own, "form"))]
-            parts += ["The worst cases, then the best:", _markdown(listing(ends))]
+            parts += [f"### {title}", markdown(by_size(own, "form"))]
+            parts += ["The worst cases, then the best:", markdown(listing(ends))]
     return "\n\n".join([*parts, *_wrong(rows)])
 
 

@@ -20,7 +20,13 @@ import torch
 from cases import KIB, MIB, Case
 from contestants import Contestant
 
-SIZES = {"4KiB": 4 * KIB, "256KiB": 256 * KIB, "8MiB": 8 * MIB, "96MiB": 96 * MIB, "1GiB": KIB * MIB}
+SIZES = {
+    "4KiB": 4 * KIB,
+    "256KiB": 256 * KIB,
+    "8MiB": 8 * MIB,
+    "96MiB": 96 * MIB,
+    "1GiB": KIB * MIB,
+}
 LARGE = ("96MiB", "1GiB")
 GAINS = ("reduce-*", "slice-*", "absmax-*", "chain")
 BATCH_SECONDS = 0.002

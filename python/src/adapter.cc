@@ -3,6 +3,7 @@
 #include "arguments.h"
 #include "dlpack.h"
 #include "library.h"
+#include "ndops/cuda.h"
 #include "tensor.h"
 
 namespace ndops::python {
@@ -33,7 +34,15 @@ void* Adapter::stream(Device device) const {
 Tensor Adapter::allocate(DType dtype, Ints shape, Device device) const {
   View view(static_cast<void*>(nullptr), dtype, shape, device);
   const nb::object block = description_.attr("allocate")(view.nbytes(), device.index);
-  if (block.is_none()) return {dtype, shape, device};
+  if (block.is_none()) {
+    // Away from its stream, dropping it would wait for the GPU. A library's stream does not end.
+    Tensor ours(dtype, shape, device);
+    const auto drop = [ours, origin = cuda::current_stream()](void*) mutable {
+      const cuda::StreamScope scope(origin);
+      ours = {};
+    };
+    return {ours, std::shared_ptr<void>(ours.data, drop)};
+  }
   view.data = PyLong_AsVoidPtr(nb::object(block[1]).ptr());
   return {view, share(block[0])};
 }
