@@ -54,7 +54,7 @@ struct Pair {
   bool is_output;
 
   const Slot& slot() const { return *pattern.slot; }
-  bool misses() const { return given.dtype && fit > Fit::relaxed && !is_optional(slot()); }
+  bool misses() const { return given.dtype && fit != Fit::fits && !is_optional(slot()); }
 };
 
 std::vector<Pair> pairs(const Match& match, const Query& query) {
@@ -104,7 +104,7 @@ struct Near {
       distance += std::abs(width(to) - width(from)) + (same_family(from, to) ? 0 : 128);
       Given cast = pair.given;
       cast.dtype = to;
-      if (is_lossless(from, to) && fit(pair.pattern, cast, match.key) <= Fit::relaxed) {
+      if (is_lossless(from, to) && fit(pair.pattern, cast, match.key) == Fit::fits) {
         ++(pair.is_output ? cast_outputs : cast_inputs);
       }
     }
@@ -177,7 +177,7 @@ std::string remark(const Pair& pair) {
     if (pair.is_output || is_optional(slot)) return {};
     return fmt::format("{} was not given; this entry takes {}", name, shown(slot.dtype));
   }
-  if (pair.fit > Fit::relaxed) {
+  if (pair.fit != Fit::fits) {
     return fmt::format("{} differs from the entry's, but optional tensors only break ties", name);
   }
   if (slot.by_width && pair.given.dtype != pair.pattern.dtype) {

@@ -93,7 +93,10 @@ class TypedCall {
       attrs_.push_back({name, {}, list_length(wrapped ? text.substr(1, text.size() - 2) : text)});
     } else if (std::optional<std::string> value = usual_attr_value(type, text)) {
       attrs_.push_back({name, values_.emplace_back(std::move(*value))});
-    } else if (!find_dtype(text)) {  // A dtype attribute adds nothing to the output's dtype.
+    } else if (type == "int" && find_dtype(text) && outputs_.size() == 1) {
+      // Cast's `dtype=int8` is another way to say `y=int8`.
+      if (!outputs_[0].dtype) read_tensor(text, outputs_[0]);
+    } else {
       fail(Error::Kind::value, "{}: {} is not of type {}", shown(name), quote(text), type);
     }
   }

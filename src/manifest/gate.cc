@@ -31,7 +31,11 @@ struct Setting {
   uint64_t version = 0;  ///< Zero until it is set, or read from the environment.
 };
 constinit std::mutex process_mutex;
-constinit Setting process;
+Setting& process_setting() {
+  static Setting& setting = *new Setting;  // Never destroyed: a static destructor may make calls.
+  return setting;
+}
+
 constinit std::atomic<uint64_t> process_version = 0;
 
 struct ThreadState {
@@ -42,10 +46,23 @@ struct ThreadState {
     while (scope && scope->ended.load(std::memory_order_relaxed)) scope = std::move(scope->outer);
   }
 };
-thread_local ThreadState this_thread;
+
+/// Static destructors run after those of the main thread; a call from one starts a fresh state.
+ThreadState& this_thread() {
+  thread_local ThreadState* state = nullptr;
+  if (!state) {
+    struct Reaper {
+      ~Reaper() { delete std::exchange(state, nullptr); }
+    };
+    thread_local const Reaper reaper;
+    state = new ThreadState;
+  }
+  return *state;
+}
 
 /// The caller holds `process_mutex`.
 void store(std::optional<Manifests> manifests) {
+  Setting& process = process_setting();
   const bool was_counted = process.version == 0 || process.manifests;
   process.manifests = std::move(manifests);
   process_version = ++process.version;
@@ -68,13 +85,13 @@ std::optional<Manifests> from_environment() {
 
 /// While the environment names manifests that cannot be loaded, every call fails.
 const std::optional<Manifests>& current() {
-  ThreadState& thread = this_thread;
+  ThreadState& thread = this_thread();
   thread.drop_ended_scopes();
   if (thread.scope) return thread.scope->manifests;
   if (thread.copy.version == 0 || thread.copy.version != process_version) {
     const std::lock_guard lock(process_mutex);
-    if (process.version == 0) store(from_environment());
-    thread.copy = process;
+    if (process_version == 0) store(from_environment());
+    thread.copy = process_setting();
   }
   return thread.copy.manifests;
 }
@@ -162,15 +179,15 @@ std::optional<Manifests> get_manifests() { return manifest::current(); }
 
 ManifestScope::ManifestScope(std::optional<Manifests> manifests)
     : state_(std::make_shared<State>()) {
-  manifest::this_thread.drop_ended_scopes();
+  manifest::this_thread().drop_ended_scopes();
   state_->manifests = std::move(manifests);
-  state_->outer = std::exchange(manifest::this_thread.scope, state_);
+  state_->outer = std::exchange(manifest::this_thread().scope, state_);
   ++manifest::restrictions;
 }
 
 ManifestScope::~ManifestScope() {
   state_->ended = true;
-  manifest::this_thread.drop_ended_scopes();
+  manifest::this_thread().drop_ended_scopes();
   --manifest::restrictions;
 }
 

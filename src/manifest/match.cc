@@ -17,14 +17,17 @@ Set pick(Set own, const std::vector<Set>& aliases, size_t key) {
                                                int most_misses, Score& score) {
   const size_t common = std::min(patterns.size(), tensors.size());
   for (size_t i = 0; i < common; ++i) {
-    const Slot& slot = *patterns[i].slot;
-    if (!tensors[i].dtype) {
+    const Pattern& pattern = patterns[i];
+    const Given& given = tensors[i];
+    const Slot& slot = *pattern.slot;
+    if (!given.dtype) {
       score.disagreements += slot.kind == Slot::Kind::optional;
       continue;
     }
-    const Fit result = fit(patterns[i], tensors[i], key);
-    if (result <= Fit::relaxed) {
-      score.relaxed += result == Fit::relaxed && !is_optional(slot);
+    if (fit(pattern, given, key) == Fit::fits) {
+      if (is_optional(slot)) continue;
+      score.relaxed += !(pattern.dtype & given.dtype) + !(pattern.format & given.format);
+      score.open_ranks += given.rank != kAnyRank && slot.rank == kAnyRank;
     } else if (is_optional(slot)) {
       ++score.disagreements;
     } else if (++score.misses > most_misses) {
@@ -52,7 +55,7 @@ Match search(std::span<const Candidate> candidates, const Query& query, int most
   Match best;
   for (const Candidate& candidate : candidates) {
     for (size_t key = 0; key < candidate.keys; ++key) {
-      Score score{.relaxed = key > 0};
+      Score score;
       if (!add_tensors(candidate.inputs, query.inputs, key, most_misses, score) ||
           !add_tensors(candidate.outputs, query.outputs, key, most_misses, score)) {
         continue;
@@ -101,9 +104,8 @@ Fit fit(const Pattern& pattern, const Given& given, size_t key) {
   const Set format = pick(pattern.format, pattern.format_aliases, key);
   if (!((format | pattern.relaxed_formats) & given.format)) return Fit::wrong_format;
   const int rank = pattern.slot->rank;
-  const bool same_rank = given.rank == kAnyRank || given.rank == rank;
-  if (!same_rank && rank != kAnyRank) return Fit::wrong_rank;
-  return (dtype & given.dtype) && (format & given.format) && same_rank ? Fit::exact : Fit::relaxed;
+  return rank == kAnyRank || given.rank == kAnyRank || given.rank == rank ? Fit::fits
+                                                                          : Fit::wrong_rank;
 }
 
 size_t list_length(std::string_view text) {

@@ -53,8 +53,8 @@ struct Candidate {
   const Entry* entry;
 };
 
-/// How a slot takes a tensor, from best to worst.
-enum class Fit : uint8_t { exact, relaxed, wrong_dtype, wrong_format, wrong_rank };
+/// Whether a slot takes a tensor, or the first test that fails.
+enum class Fit : uint8_t { fits, wrong_dtype, wrong_format, wrong_rank };
 Fit fit(const Pattern& pattern, const Given& given, size_t key);
 
 /// Whether a slot's tensor only breaks ties.
@@ -69,7 +69,8 @@ size_t list_length(std::string_view text);
 /// Lower is better, and the fields count in their order.
 struct Score {
   int misses = 0;         ///< Required tensors that do not fit. The entry serves only with none.
-  int relaxed = 0;        ///< Those that fit by a match mode, an alias or an open rank.
+  int relaxed = 0;        ///< Their dtypes and formats that fit by a match mode or an alias.
+  int open_ranks = 0;     ///< Their ranks that fit by `[-2]`.
   int disagreements = 0;  ///< Optional tensors and attribute values that differ.
   int open_attrs = 0;     ///< Attributes of the call for which the entry has no value.
   auto operator<=>(const Score&) const = default;

@@ -27,7 +27,7 @@ constexpr std::string_view kAttrKeys[] = {
 constexpr std::string_view kDTypeModes[] = {"DtypeByte"};
 constexpr std::string_view kPlaceholderModes[] = {"gen_placeholder", "no_placeholder"};
 constexpr std::string_view kTypeNames[] = {
-    "null", "a boolean", "an integer", "a number", "a string", "an array", "an object"};
+    "null", "a boolean", "an integer", "a float", "a string", "an array", "an object"};
 // clang-format on
 
 bool expect(const Json& value, Type type, std::string_view what, Report& report) {

@@ -139,7 +139,7 @@ std::string_view format_name(Set format) { return kFormats[std::countr_zero(form
 
 Set formats_read_as_nd(Slot::FormatMatch match) {
   if (match == Slot::FormatMatch::any) return kEverything;
-  return match == Slot::FormatMatch::plain ? kPlainFormats : kND;
+  return match == Slot::FormatMatch::plain ? kPlainFormats : 0;
 }
 
 Names attr_types() { return kAttrTypes; }
