@@ -13,8 +13,8 @@ _NAMES = {"float8_e8m0": "float8_e8m0fnu", "float4_e2m1": "float4_e2m1fn_x2"}
 
 class Torch(Adapter):
     path = "torch"
-    # PyTorch is retiring its tracer.
-    is_tracing = staticmethod(getattr(torch._C, "_is_tracing", lambda: False))
+    # None in the releases that have no tracer, which saves asking on each call.
+    is_tracing = torch._C._is_tracing if hasattr(torch.jit, "trace") else None
 
     def plain(self, x: torch.Tensor) -> torch.Tensor:
         if x.requires_grad and torch.is_grad_enabled():
@@ -30,7 +30,9 @@ class Torch(Adapter):
             raise TypeError("the tensor's scale would be lost; pass its dequantize() or int_repr()")
         if x.device.type not in ("cpu", "cuda"):
             raise ValueError(f"the tensor is on {x.device}; move it to the CPU or to CUDA")
-        if torch._C._functorch.is_functorch_wrapped_tensor(x) or self.is_tracing():
+        if torch._C._functorch.is_functorch_wrapped_tensor(x) or (
+            Torch.is_tracing and Torch.is_tracing()
+        ):
             raise TypeError(
                 "torch.func and torch.jit.trace cannot see into ndops; call it outside them"
             )

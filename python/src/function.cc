@@ -43,7 +43,10 @@ class Function::Invocation {
       refuse(PyExc_TypeError, "%s takes at most %zu arguments, not %zu",
              function_.signature().c_str(), size, positional);
     }
-    for (size_t i = 0; i < size; ++i) values_[i] = i < positional ? values[i] : nullptr;
+    // A store each: the masked stores of `memset` would stall the loads that follow.
+    for (size_t i = 0; i < size; ++i) {
+      static_cast<PyObject* volatile&>(values_[i]) = i < positional ? values[i] : nullptr;
+    }
     for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
       bind_keyword(PyTuple_GET_ITEM(keywords, k), values[positional + k]);
     }

@@ -65,17 +65,23 @@ size_t& size_of(void* data) {
   return *reinterpret_cast<size_t*>(static_cast<char*>(data) - kHeader);
 }
 
-void* malloc(void*, size_t size) noexcept {
-  try {
-    void* data = static_cast<char*>(allocate(size + kHeader)) + kHeader;
-    size_of(data) = size;
-    return data;
-  } catch (const Error&) {
-    return nullptr;
-  }
+// A freed small block waits here for the next result of its size. The GIL guards these.
+constexpr size_t kSmall = 4096;
+void* spares[kSmall / kHeader + 1];
+
+void* malloc(void*, size_t size) noexcept try {
+  size = (size + kHeader - 1) / kHeader * kHeader;
+  if (size <= kSmall && spares[size / kHeader])
+    return std::exchange(spares[size / kHeader], nullptr);
+  void* data = static_cast<char*>(allocate(size + kHeader)) + kHeader;
+  size_of(data) = size;
+  return data;
+} catch (const Error&) {
+  return nullptr;
 }
 
 void free(void*, void* data, size_t) noexcept {
+  if (data && size_of(data) <= kSmall) std::swap(data, spares[size_of(data) / kHeader]);
   if (data) deallocate(&size_of(data), size_of(data) + kHeader);
 }
 
@@ -98,9 +104,6 @@ PyObject* capsule = nullptr;
 
 }  // namespace memory
 
-// NumPy keeps its own cache of blocks below this size.
-constexpr int64_t kSmallBytes = 1024;
-
 // Takes over `descr`. `strides` count elements.
 nb::object new_array(PyArray_Descr* descr, const Dims& shape, const Dims& strides) {
   const int64_t item = PyDataType_ELSIZE(descr);
@@ -110,17 +113,17 @@ nb::object new_array(PyArray_Descr* descr, const Dims& shape, const Dims& stride
     bytes *= shape[axis];
     steps[axis] = strides[axis] * item;
   }
-  void* data = nullptr;
-  if (bytes >= kSmallBytes && !(data = memory::malloc(nullptr, bytes))) {
+  void* data = memory::malloc(nullptr, bytes);
+  if (!data) {
     Py_DECREF(descr);
     refuse(PyExc_MemoryError, "cannot allocate %lld bytes for a result of shape %s",
            static_cast<long long>(bytes), to_string(shape).c_str());
   }
   PyObject* array = PyArray_NewFromDescr(&PyArray_Type, descr, shape.size(), shape.data(), steps,
-                                         data, data ? NPY_ARRAY_WRITEABLE : 0, nullptr);
+                                         data, NPY_ARRAY_WRITEABLE, nullptr);
   if (!array) {
     memory::free(nullptr, data, 0);
-  } else if (data) {
+  } else {
     reinterpret_cast<PyArrayObject_fields*>(array)->mem_handler = Py_NewRef(memory::capsule);
     PyArray_ENABLEFLAGS(as_array(array), NPY_ARRAY_OWNDATA);
   }

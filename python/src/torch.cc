@@ -24,6 +24,7 @@ class Torch final : public Adapter {
         is_grad_enabled_(hold(torch.attr("is_grad_enabled"))),
         is_tracing_(hold(description.attr("is_tracing"))),
         forward_ad_(hold(torch.attr("autograd").attr("forward_ad").attr("__dict__"))),
+        increment_version_(hold(torch.attr("autograd").attr("graph").attr("increment_version"))),
         empty_strided_(hold(torch.attr("empty_strided"))),
         keywords_(hold(nb::make_tuple(nb::handle(intern("dtype")), nb::handle(intern("device"))))) {
     for (DType dtype : all_dtypes()) {
@@ -54,6 +55,11 @@ class Torch final : public Adapter {
                                    : compute_on_cpu(job, shape, strides);
   }
 
+  void written(const Operand& out) const override {
+    if (out.plain) return Adapter::written(out);
+    checked(PyObject_CallOneArg(increment_version_, out.source));
+  }
+
   void* stream(Device device) const override {
     void* current = nullptr;
     if (api_.current_work_stream(kDLCUDA, device.index, &current) != 0) nb::raise_python_error();
@@ -80,7 +86,7 @@ class Torch final : public Adapter {
   bool is_recorded(PyObject* tensor) const {
     PyObject* dual_level = PyDict_GetItem(forward_ad_, current_level_);
     return (dual_level && PyLong_AsLong(dual_level) >= 0) ||
-           is_true(PyObject_CallNoArgs(is_tracing_)) ||
+           (is_tracing_ != Py_None && is_true(PyObject_CallNoArgs(is_tracing_))) ||
            (is_true(PyObject_GetAttr(tensor, requires_grad_)) &&
             is_true(PyObject_CallNoArgs(is_grad_enabled_)));
   }
@@ -122,6 +128,7 @@ class Torch final : public Adapter {
   PyObject* const is_grad_enabled_;
   PyObject* const is_tracing_;
   PyObject* const forward_ad_;
+  PyObject* const increment_version_;
   PyObject* const empty_strided_;
   PyObject* const keywords_;
   PyObject* const requires_grad_ = intern("requires_grad");
