@@ -133,10 +133,8 @@ class Absmax : public Command {
     for (const Line& line : lines_) bytes_ += line.tensor->end - line.tensor->begin;
     Progress progress(bytes_);
     for (size_t i = 0; i < lines_.size(); ++i) {
-      AbsmaxScan::Results results;
-      if (output) results = [&](int64_t first, Ints shape) { return output->map(i, first, shape); };
       lines_[i].largest =
-          AbsmaxScan(*lines_[i].tensor, grouping_).run(checkpoint, results, progress);
+          AbsmaxScan(*lines_[i].tensor, grouping_).run(checkpoint, output, i, progress);
     }
   }
 

@@ -3,13 +3,14 @@
 #include "ndops/catalogue.h"
 #include "ndops/error.h"
 #include "ndops/ops.h"
+#include "ndops/runtime.h"
 #include "pieces.h"
 
 namespace ndops::cli {
 namespace {
 
-// A piece, its results in memory and its results in the output file each take at most this.
-constexpr int64_t kPieceBytes = int64_t{32} << 20;
+// A piece and its results each take at most this.
+constexpr int64_t kPieceBytes = 16 << 20;
 
 /// AbsMax, checked for one input.
 class Reduction {
@@ -78,8 +79,8 @@ Dims AbsmaxScan::group() const {
   return group;
 }
 
-Magnitude AbsmaxScan::run(io::Checkpoint& checkpoint, const Results& results,
-                          Progress& progress) const {
+Magnitude AbsmaxScan::run(io::Checkpoint& checkpoint, std::optional<io::SafetensorsOutput>& output,
+                          size_t index, Progress& progress) const {
   uint64_t largest_bits = 0, piece_bits = 0;
   const View largest(static_cast<void*>(&largest_bits), dtype_, {});
   const View piece_largest(static_cast<void*>(&piece_bits), dtype_, {});
@@ -87,17 +88,18 @@ Magnitude AbsmaxScan::run(io::Checkpoint& checkpoint, const Results& results,
   const int64_t limit = kPieceBytes * 8 / std::max(bits(tensor_.dtype()), bits(dtype()));
   for_each_piece(tensor_.shape, group(), limit, [&](const Piece& piece) {
     const Tensor x = checkpoint.read(tensor_, piece.first, piece.shape);
-    if (results) {
-      const Reduction reduction(x, grouping_);
-      const Tensor saved = results(piece.first_result, reduction->shape());
-      const Tensor found = reduction->run();
-      const Tensor wide = dtype() == dtype_ ? found : cast(found, dtype());
-      piece.continues ? maximum(saved, wide, saved) : copy(wide, saved);
+    if (output) {
+      const Tensor found = Reduction(x, grouping_)->run();
       absmax(found, kAllAxes, false, piece_largest);
+      const Tensor saved = dtype() == dtype_ ? found : cast(found, dtype());
+      if (piece.continues)
+        maximum(output->read(index, piece.first_result, saved.shape), saved, saved);
+      output->write(index, piece.first_result, saved);
     } else {
       absmax(x, kAllAxes, false, piece_largest);
     }
     maximum(largest, piece_largest, largest);
+    if (cached_bytes() > kPieceBytes) empty_cache();
     progress.advance(x.nbytes());
   });
   if (!is_float(dtype_)) return to_number<uint64_t>(largest, DType::uint64);

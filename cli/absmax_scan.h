@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <variant>
 
@@ -32,10 +31,9 @@ class AbsmaxScan {
   DType dtype() const { return bits(dtype_) == 4 ? DType::float32 : dtype_; }
   const Dims& shape() const { return shape_; }
 
-  /// Gives writable results, from element number `first`. They start as zeros.
-  using Results = std::function<Tensor(int64_t first, Ints shape)>;
-  /// Without `results`, it finds only the largest magnitude.
-  Magnitude run(io::Checkpoint& checkpoint, const Results& results, Progress& progress) const;
+  /// Finds the largest magnitude, and saves the results as tensor number `index` of any `output`.
+  Magnitude run(io::Checkpoint& checkpoint, std::optional<io::SafetensorsOutput>& output,
+                size_t index, Progress& progress) const;
 
  private:
   Dims group() const;

@@ -118,16 +118,21 @@ class NDOPS_API SafetensorsOutput {
   SafetensorsOutput(const std::string& path, size_t count,
                     const std::function<Entry(size_t)>& entry);
 
-  /// Writable row-major elements, from element number `first` of tensor number `index`.
-  Tensor map(size_t index, int64_t first, Ints shape);
+  /// Stores row-major CPU elements from element number `first` of tensor number `index`, whose
+  /// elements start as zeros. A part of float4 must be whole bytes.
+  void write(size_t index, int64_t first, const View& part);
+  /// What is stored there so far.
+  Tensor read(size_t index, int64_t first, Ints shape);
   void commit() { file_->commit(); }
   bool is_standard_output() const { return file_->is_standard_output(); }
 
  private:
   struct Place {
-    int64_t offset;
+    int64_t offset, size;
     DType dtype;
   };
+  int64_t locate(size_t index, int64_t first, int64_t size) const;
+
   std::vector<Place> places_;
   std::optional<OutputFile> file_;
 };

@@ -16,8 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Small tensors share one mapping of this size.
-constexpr int64_t kWindowBytes = int64_t{32} << 20;
+// Neighbouring reads share one mapping, which starts where a huge page can.
+constexpr int64_t kWindowBytes = 32 << 20;
+constexpr int64_t kHugePage = 2 << 20;
 
 /// The folder's one index, or else its one safetensors file.
 std::string find_in_folder(const fs::path& folder) {
@@ -121,9 +122,9 @@ struct Checkpoint::State {
       open_shard = shard;
     }
     if (end > open_file->size()) fail(Error::Kind::file, "{} was cut short", files[shard]);
-    window_begin = begin;
-    window =
-        open_file->map(begin, std::clamp(begin + kWindowBytes, end, open_file->size()) - begin);
+    window_begin = begin - begin % kHugePage;
+    const int64_t window_end = std::clamp(window_begin + kWindowBytes, end, open_file->size());
+    window = open_file->map(window_begin, window_end - window_begin);
   }
 };
 

@@ -204,7 +204,7 @@ void parse_shard_index(std::string_view text, std::string_view path,
 
 SafetensorsOutput::SafetensorsOutput(const std::string& path, size_t count,
                                      const std::function<Entry(size_t)>& entry) {
-  for (size_t i = 0; i < count; ++i) places_.push_back({0, entry(i).dtype});
+  for (size_t i = 0; i < count; ++i) places_.push_back({.dtype = entry(i).dtype});
   // The format allows no gaps, so the widest types go first to keep every tensor aligned.
   std::vector<size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -221,7 +221,7 @@ SafetensorsOutput::SafetensorsOutput(const std::string& path, size_t count,
     header += fmt::format(R"({}{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
                           i == order[0] ? "" : ",", quote_json(tensor), spell_type(dtype),
                           fmt::join(shape, ","), position, end);
-    places_[i].offset = std::exchange(position, end);
+    places_[i] = {std::exchange(position, end), ndops::count(shape), dtype};
   }
   header += '}';
   header.resize((header.size() + 63) / 64 * 64, ' ');
@@ -233,13 +233,28 @@ SafetensorsOutput::SafetensorsOutput(const std::string& path, size_t count,
   file_->write(0, header);
 }
 
-Tensor SafetensorsOutput::map(size_t index, int64_t first, Ints shape) {
-  const auto [offset, dtype] = places_.at(index);
-  const int64_t bit = first * bits(dtype), nibble = bit % 8 / 4;
-  const Tensor line = file_->map(offset + bit / 8, dtype, {nibble + count(shape)});
-  View view(line.data, dtype, shape);
-  view.offset = nibble;
-  return {view, line.owner()};
+int64_t SafetensorsOutput::locate(size_t index, int64_t first, int64_t size) const {
+  const Place& place = places_.at(index);
+  const int width = bits(place.dtype);
+  if (first < 0 || first > place.size - size || (first | size) * width % 8 != 0) {
+    fail(Error::Kind::value, "{} elements from number {} are not whole bytes of a tensor of {}",
+         size, first, place.size);
+  }
+  return place.offset + first * width / 8;
+}
+
+// Mapping each part would cost a fault on a huge page, far more than writing a small one.
+void SafetensorsOutput::write(size_t index, int64_t first, const View& part) {
+  const DType dtype = places_.at(index).dtype;
+  if (part.dtype != dtype || part.offset != 0 || !part.is_row_major() || part.device.is_cuda()) {
+    fail(Error::Kind::value, "expected row-major {} on the CPU, with no offset", name(dtype));
+  }
+  file_->write(locate(index, first, part.size()),
+               {static_cast<const char*>(part.data), static_cast<size_t>(part.nbytes())});
+}
+
+Tensor SafetensorsOutput::read(size_t index, int64_t first, Ints shape) {
+  return file_->map(locate(index, first, count(shape)), places_.at(index).dtype, shape);
 }
 
 }  // namespace ndops::io
