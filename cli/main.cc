@@ -80,6 +80,11 @@ Status dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Shared shared;
   for (Command* command : Command::all()) add_command(app, *command, shared);
+  if (argc > 1 && argv[1][0] != '-' && std::ranges::none_of(Command::all(), [&](Command* command) {
+        return std::string_view(argv[1]) == command->info.name;
+      })) {
+    throw UsageError(fmt::format("unknown command '{}'; `ndops --help` lists them", argv[1]));
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -19,6 +19,9 @@ size_t characters(std::string_view utf8) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+    return std::string(text);
+  }
   const std::string quoted = fmt::format("{:?}", text);
   std::string result;
   for (size_t i = 1; i + 1 < quoted.size(); ++i) {
