@@ -15,7 +15,9 @@ PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 def run_page(page, folder):
     (folder / "examples").symlink_to(ROOT / "examples")
-    path = os.pathsep.join([str(NDOPS.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    path = os.pathsep.join(
+        [str(NDOPS.parent), str(Path(sys.executable).parent), os.environ["PATH"]]
+    )
     return subprocess.run(
         [sys.executable, Path(__file__).with_name("run_page.py"), page],
         cwd=folder,
