@@ -1,0 +1,17 @@
+# `make fuzz` links these with libFuzzer. Any other build only compiles them, so they stay current.
+foreach(name npy safetensors manifest arguments planner)
+  if(NDOPS_SANITIZE MATCHES "fuzzer-no-link")
+    add_executable(fuzz_${name} ${name}.cc)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cc)
+  endif()
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+  target_link_libraries(fuzz_${name} PRIVATE ndops_verify)
+endforeach()
+
+if(NDOPS_SANITIZE MATCHES "fuzzer-no-link")
+  foreach(name operands text values)
+    target_sources(fuzz_arguments PRIVATE ${PROJECT_SOURCE_DIR}/cli/${name}.cc)
+  endforeach()
+endif()

@@ -1,0 +1,147 @@
+#include <numeric>
+
+#include "fuzz.h"
+#include "ndops/runtime.h"
+#include "verify/generate.h"
+
+// The fuzzer's bytes spell out each extent, stride and attribute, so that a small mutation is a
+// small change to the plan. Strides are free: inputs may overlap themselves in any way.
+using namespace ndops;
+using namespace ndops::verify;
+
+namespace {
+
+constexpr int64_t kMostElements = 8192;
+
+class Choices {
+ public:
+  Choices(const uint8_t* data, size_t size) : rest_(data, size) {}
+
+  /// From 0 to `count - 1`; 0 once the bytes run out.
+  int64_t below(int64_t count) {
+    int64_t value = 0;
+    for (int64_t range = 1; range < count && !rest_.empty(); range *= 256) {
+      value += range * rest_.front();
+      rest_ = rest_.subspan(1);
+    }
+    return value % count;
+  }
+  bool flag() { return below(2) == 1; }
+
+ private:
+  std::span<const uint8_t> rest_;
+};
+
+List choose_shape(Choices& choose) {
+  List shape(choose.below(9));
+  int64_t room = kMostElements;
+  for (int64_t& extent : shape) {
+    extent = choose.below(1 + std::min<int64_t>(room, choose.flag() ? 1024 : 9));
+    room /= std::max<int64_t>(extent, 1);
+  }
+  return shape;
+}
+
+/// Dense in any order of axes, each perhaps stepped, padded or reversed. With `free`, some strides
+/// are then replaced by any small number.
+Operand lay_out(Case& c, Choices& choose, DType dtype, const List& shape, bool free) {
+  Operand x{.dtype = dtype, .shape = shape, .strides = shape, .buffer = c.buffers.size()};
+  List axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  int64_t span = 1, last = 0;
+  for (int64_t left = std::ssize(axes); left > 0; --left) {
+    std::swap(axes[left - 1], axes[left - 1 - choose.below(left)]);
+    const int64_t axis = axes[left - 1], steps = std::max<int64_t>(shape[axis] - 1, 0);
+    int64_t stride = span;
+    switch (choose.below(8)) {
+      case 1:
+        stride += choose.below(8);
+        break;
+      case 2:
+        stride *= 2;
+        break;
+      case 3:
+        stride = free ? 0 : stride;
+        break;
+      case 4:
+        stride = free ? choose.below(64) : stride;
+        break;
+      default:
+        break;
+    }
+    span = std::max(span, stride * (steps + 1));
+    last += stride * steps;
+    x.strides[axis] = choose.below(4) == 1 ? -stride : stride;
+    if (x.strides[axis] < 0) x.offset += stride * steps;
+  }
+  const int64_t lead = choose.below(2);
+  x.offset += lead;
+  x.start = choose.below(4);
+  c.buffers.emplace_back(x.start + ((lead + last + 1) * bits(dtype) + 7) / 8);
+  return x;
+}
+
+Attributes choose_attributes(Choices& choose, const Signature& signature, const List& shape) {
+  const std::string_view op = signature.op->info.name;
+  const int64_t rank = std::ssize(shape);
+  Attributes chosen{.flags = {choose.flag(), choose.flag()}, .dtype = signature.output};
+  if (op == "Slice") {
+    List &offsets = chosen.lists[0].emplace(), &size = chosen.lists[1].emplace();
+    for (const int64_t extent : shape) {
+      offsets.push_back(choose.below(extent + 1));
+      size.push_back(choose.below(extent - offsets.back() + 2) - 1);
+    }
+  } else if (op == "AbsMax" && rank >= 2 && !chosen.flags[0] && choose.flag()) {
+    chosen.lists[1] = {1 + choose.below(160), 1 + choose.below(160)};
+  } else if ((op == "AbsMax" || op == "ReduceMax") && choose.flag()) {
+    List& axes = chosen.lists[0].emplace();
+    for (int64_t axis = 0; axis < rank; ++axis) {
+      if (choose.flag()) axes.push_back(choose.flag() ? axis : axis - rank);
+    }
+  }
+  if (op == "AbsMax") chosen.flags[1] = false;
+  return chosen;
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  // Grouped by operator, or Cast's many pairs of dtypes would take most of the runs.
+  static const auto signatures = [] {
+    std::vector<std::vector<Signature>> groups;
+    for (const Signature& signature : all_signatures()) {
+      if (groups.empty() || groups.back()[0].op != signature.op) groups.emplace_back();
+      groups.back().push_back(signature);
+    }
+    return groups;
+  }();
+  Choices choose(data, size);
+  const auto& group = signatures[choose.below(std::ssize(signatures))];
+  const Signature& signature = group[choose.below(std::ssize(group))];
+  const auto targets = simd_targets();
+  set_simd_target(targets[choose.below(std::ssize(targets))]);
+  Random random(choose.below(256));
+
+  const List shape = choose_shape(choose);
+  Case c{.op = signature.op, .attributes = choose_attributes(choose, signature, shape)};
+  const auto params = signature.op->info.params;
+  const auto tensors = std::ranges::count(params, Param::Kind::tensor, &Param::kind);
+  for (int i = 0; i < tensors; ++i) {
+    List own = shape;
+    for (int64_t& extent : own) {
+      if (tensors > 1 && choose.below(4) == 1) extent = 1;
+    }
+    const Operand x = lay_out(c, choose, signature.input, own, true);
+    const Array values =
+        choose.flag() ? edge_values(random, x.dtype, own)
+                      : needle_values(random, x.dtype, own, 1 + choose.below(256), choose.flag());
+    scatter(values, x, c.buffers[x.buffer].data());
+    c.inputs.push_back(x);
+  }
+  expect_reference(c);
+  if (choose.flag()) c.out = lay_out(c, choose, c.expected.dtype, c.expected.shape, false);
+
+  const std::string fault = check(c);
+  fuzz::require(fault.empty(), fault + " on " + std::string(simd_target()) + " in " + describe(c));
+  return 0;
+}
