@@ -13,24 +13,31 @@ namespace {
 /// Reports each item whose `property` is not the commonest, so that one slip is one finding even
 /// if it is in the first entry. Returns the other items.
 template <class Item, class Property>
-std::vector<const Item*> check_uniform(std::vector<const Item*> items, RuleId rule,
+std::vector<const Item*> check_uniform(const std::vector<const Item*>& items, RuleId rule,
                                        std::string_view what, Property property, Report& report) {
-  const auto differ = [&](const Item* a, const Item* b) { return property(*a) != property(*b); };
-  if (std::ranges::adjacent_find(items, differ) == items.end()) return items;
+  std::vector<std::invoke_result_t<Property, const Item&>> values;
+  values.reserve(items.size());
+  for (const Item* item : items) values.push_back(property(*item));
+  if (std::ranges::adjacent_find(values, std::not_equal_to<>()) == values.end()) return items;
 
-  std::unordered_map<std::decay_t<decltype(property(*items[0]))>, size_t> counts;
-  for (const Item* item : items) ++counts[property(*item)];
-  const Item& usual =
-      **std::ranges::max_element(items, {}, [&](const Item* i) { return counts[property(*i)]; });
-  const auto usual_value = property(usual);
-  const std::string usual_text = shown(usual_value);
-  std::erase_if(items, [&](const Item* item) {
-    if (property(*item) == usual_value) return false;
-    report.add(rule, item->at, "{} {} here, but {} on line {}", what, shown(property(*item)),
-               usual_text, usual.at.line);
-    return true;
-  });
-  return items;
+  std::unordered_map<std::string_view, size_t> counts;
+  for (const auto& value : values) ++counts[value];
+  size_t usual = 0, most = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (counts[values[i]] <= most) continue;
+    usual = i;
+    most = counts[values[i]];
+  }
+  std::vector<const Item*> others;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (values[i] == values[usual]) {
+      others.push_back(items[i]);
+    } else if (report.lists(rule)) {
+      report.add(rule, items[i]->at, "{} {} here, but {} on line {}", what, shown(values[i]),
+                 shown(values[usual]), items[usual]->at.line);
+    }
+  }
+  return others;
 }
 
 std::string slot_counts(const Entry& entry) {

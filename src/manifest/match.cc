@@ -52,8 +52,11 @@ void add_attrs(std::span<const Attr> attrs, std::span<const GivenAttr> givens, S
 }
 
 Match search(std::span<const Candidate> candidates, const Query& query, int most_misses) {
+  const Given first = query.inputs.empty() || most_misses > 0 ? Given() : query.inputs[0];
+  const Set wanted = first.dtype | first.second_choice;
   Match best;
   for (const Candidate& candidate : candidates) {
+    if (wanted && !(candidate.first_dtypes & wanted)) continue;
     for (size_t key = 0; key < candidate.keys; ++key) {
       Score score;
       if (!add_tensors(candidate.inputs, query.inputs, key, most_misses, score) ||
@@ -93,6 +96,9 @@ Candidate::Candidate(const File& file, const Entry& entry)
     for (const Pattern& p : *side) {
       keys = std::max({keys, p.dtype_aliases.size() + 1, p.format_aliases.size() + 1});
     }
+  }
+  if (keys == 1 && !inputs.empty() && !is_optional(*inputs[0].slot)) {
+    first_dtypes = inputs[0].dtype | inputs[0].relaxed_dtypes;
   }
 }
 

@@ -49,6 +49,8 @@ struct Candidate {
   std::vector<Pattern> inputs, outputs;
   /// Key 0 is the entry's own dtypes and formats; key k takes item k - 1 of each alias list.
   size_t keys = 1;
+  /// The dtypes that the first input can have, which rules most entries out in one test.
+  Set first_dtypes = kEverything;
   const File* file;
   const Entry* entry;
 };

@@ -234,7 +234,7 @@ class Reader {
   std::string read_dtype(const Json& value) {
     if (!expect(value, Type::string, "a dtype", report_)) return {};
     const std::string_view usual = usual_dtype(value.text);
-    if (!is_cann_dtype(value.text)) {
+    if (!is_cann_dtype(value.text) && report_.lists("unknown-dtype")) {
       report_.add("unknown-dtype", value.at, "unknown dtype {}{}", quote(value.text),
                   advice(usual, dtype_names()));
     }
@@ -244,8 +244,10 @@ class Reader {
   std::string read_format(const Json& value) {
     if (!expect(value, Type::string, "a format", report_)) return {};
     if (const Set format = format_set(value.text)) return std::string(format_name(format));
-    report_.add("unknown-format", value.at, "unknown format {}{}", quote(value.text),
-                advice(value.text, format_names()));
+    if (report_.lists("unknown-format")) {
+      report_.add("unknown-format", value.at, "unknown format {}{}", quote(value.text),
+                  advice(value.text, format_names()));
+    }
     return std::string(value.text);
   }
 

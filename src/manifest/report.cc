@@ -14,11 +14,10 @@ std::string_view name(Severity severity) {
 }
 
 void Report::record(RuleId rule, Position at, fmt::string_view text, fmt::format_args args) {
-  constexpr size_t kMostPerRule = 1000;
-  const size_t count = ++counts_[rule.index];
-  if (!findings_ || count > kMostPerRule) return;
+  if (!lists(rule)) return;
   std::string message = fmt::vformat(text, args);
-  if (count == kMostPerRule) message += " (any more of these in this file are not listed)";
+  ++counts_[rule.index];
+  if (!lists(rule)) message += " (any more of these in this file are not listed)";
   findings_->push_back({path_, at, &kRules[rule.index], std::move(message)});
 }
 

@@ -79,10 +79,15 @@ class Report {
     add(rule, at, text, values...);
   }
 
+  /// Whether `add` would keep one more such finding; for messages that are costly to word.
+  bool lists(RuleId rule) const { return findings_ && counts_[rule.index] < kMostPerRule; }
+
   const std::string& path() const { return path_; }
   size_t refusals() const { return refusals_; }
 
  private:
+  static constexpr size_t kMostPerRule = 1000;
+
   void record(RuleId rule, Position at, fmt::string_view text, fmt::format_args args);
   void note_refusal(RuleId rule, Position at, fmt::string_view text, fmt::format_args args);
 

@@ -117,7 +117,12 @@ CASES = [
         manifest(unary(format="NCHW", format_match_mode="FormatDefault")),
         manifest(unary(format="FRACTAL_NZ", format_match_mode="FormatDefault")),
     ),
-    ("name-varies", "is z here, but x", manifest(unary(), entry([tensor("z", "int8")], [Y])), after()),
+    (
+        "name-varies",
+        "is z here, but x",
+        manifest(unary(), entry([tensor("z", "int8")], [Y])),
+        after(),
+    ),
     ("param-type-varies", "optional here", after(paramType="optional"), after()),
     ("match-mode-varies", "DtypeByte here", after(**BYTE), after(format_match_mode="FormatFixed")),
     (
