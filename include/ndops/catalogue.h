@@ -53,6 +53,7 @@ class NDOPS_API Operator {
     std::string_view summary;
     std::span<const Param> params;
     Role role = Role::other;
+    bool elementwise = false;  ///< If so, an `out` that is an input needs no temporary.
   };
 
   constexpr explicit Operator(const Info& info) : info(info) {}
@@ -70,7 +71,7 @@ class NDOPS_API Operator {
   friend class Call;
   friend struct Fusion;
 
-  /// Checks the arguments other than dtypes, and fills in all of `result` but its dtype.
+  /// Checks the arguments. It reads only the dtypes and shapes of the tensors.
   virtual void infer(const Args& args, Inferred& result) const = 0;
   /// Runs a checked call. `out` is not empty, and writing to it is safe.
   virtual void launch(const Args& args, const View& out) const = 0;

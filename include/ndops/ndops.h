@@ -4,6 +4,7 @@
 #include "ndops/cuda.h"
 #include "ndops/error.h"
 #include "ndops/fuse.h"
+#include "ndops/manifest.h"
 #include "ndops/ops.h"
 #include "ndops/runtime.h"
 #include "ndops/scalar.h"

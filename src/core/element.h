@@ -29,6 +29,14 @@ constexpr bool takes_magnitude(Sign sign) { return (static_cast<int>(sign) & 2) 
 constexpr int lane_bits(DType t) { return bits(t) < 8 ? 8 : bits(t); }
 constexpr uint64_t sign_bit(DType t) { return uint64_t{1} << (lane_bits(t) - 1); }
 
+constexpr DType unsigned_of_width(DType t) {
+  const int width = lane_bits(t);
+  return width == 8    ? DType::uint8
+         : width == 16 ? DType::uint16
+         : width == 32 ? DType::uint32
+                       : DType::uint64;
+}
+
 constexpr bool has_no_sign(DType t) {
   return t == DType::bool_ || is_unsigned_integer(t) || t == DType::float8_e8m0;
 }

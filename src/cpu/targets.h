@@ -3,10 +3,7 @@
 // The instruction sets that the kernels are compiled for, and the choice among them.
 //
 // Highway is used through its headers alone, so nothing needs libhwy at run time. A kernel file
-// includes this before hwy/foreach_target.h, and picks its copy of a symbol with NDOPS_TARGETS:
-//
-//   constexpr ConvertKernel* kConvert[] = NDOPS_TARGETS(convert);
-//   kConvert[target_index()](...);
+// includes this before hwy/foreach_target.h, and picks its copy of a function with NDOPS_DISPATCH.
 
 #define HWY_HEADER_ONLY
 #define HWY_COMPILE_ALL_ATTAINABLE
@@ -26,9 +23,18 @@
 #error "ndops supports x86-64 and 64-bit Arm"
 #endif
 
+/// The body of a function that forwards to its namesake for the instruction set in use.
+#define NDOPS_DISPATCH(name, ...)                                    \
+  static constexpr decltype(&(name)) kCopies[] = NDOPS_TARGETS(name); \
+  return kCopies[target_index()](__VA_ARGS__)
+
 namespace ndops::cpu {
 
 /// The position in NDOPS_TARGETS of the instruction set in use.
-int target_index();
+[[gnu::visibility("hidden")]] extern int chosen_target;
+inline int target_index() { return chosen_target; }
+
+/// The bytes in one of its vectors.
+int vector_bytes();
 
 }  // namespace ndops::cpu

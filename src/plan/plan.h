@@ -33,6 +33,13 @@ struct Operand {
   uint8_t nibble;   ///< 1 if the first element is the high half of that byte.
   bool on_host;     ///< False for GPU memory. A GPU plan's host operands have one element.
   int64_t stride[kMaxAxes];  ///< In elements.
+
+  /// Moves the first element by `elements` of `width` bits.
+  void advance(int64_t elements, int width) {
+    const int64_t bit = elements * width + nibble * 4;
+    data += bit >> 3;
+    nibble = (bit >> 2) & 1;
+  }
 };
 
 struct Plan {
@@ -46,7 +53,7 @@ struct Plan {
   DType dtype;      ///< Of every input.
   DType out_dtype;  ///< `reduce`: as `dtype`, or its unsigned twin (`order` says so too).
   bool saturate = false;
-  Order order;
+  Order order;  ///< For `reduce`. It may `invert` only if it neither flips nor has a bias.
 
   /// The loops, outermost first. After `simplify` there is at least one, and none is empty.
   int rank = 0;
@@ -78,8 +85,8 @@ struct Plan {
 /// It drops unit axes and reduced axes along which nothing changes, then turns and sorts the rest
 /// so that the *leading* operand's strides are not negative and fall from the outside in, then
 /// merges neighbours. A map is led by `out` and a reduction by its largest input; a reduction with
-/// no axis left to reduce becomes a map. Complex dtypes outside `convert` become an axis of two
-/// parts, and a copy whose float4 elements all pair up into bytes becomes a uint8 copy.
+/// no axis left to reduce becomes a map. A copy gets the unsigned dtype of its width, uint8
+/// if its float4 elements pair up into bytes. Any other complex map gets an axis of two parts.
 void simplify(Plan& plan);
 
 }  // namespace ndops

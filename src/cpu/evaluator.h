@@ -1,0 +1,89 @@
+#pragma once
+
+#include "cpu/convert.h"
+#include "cpu/tile_io.h"
+
+namespace ndops::cpu {
+
+/// Runs a plan's program on dense lanes, and returns where the result lies: in `run`, or in an
+/// input if there was nothing to do.
+///
+/// `values` holds the inputs and gets the steps' results. A step before the last writes to its own
+/// buffer, `step_bytes` on from the one before. `sign` stands in for the result's.
+inline const std::byte* run_program(const Plan& plan, Sign sign, const std::byte** values,
+                                    int64_t elements, Run run, std::byte* buffers = nullptr,
+                                    int64_t step_bytes = 0) {
+  if (plan.kind == Plan::Kind::convert) {
+    convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to, values[0], elements);
+    return run.to;
+  }
+  for (int i = 0; i < plan.num_steps; ++i) {
+    const Step& step = plan.steps[i];
+    const bool last = i + 1 == plan.num_steps && sign == Sign::keep;
+    const Run to = last ? run : Run{buffers + i * step_bytes, run.bytes};
+    pick_winners(to, values[step.a.value], values[step.b.value], plan.dtype, step);
+    values[plan.num_inputs + i] = to.to;
+  }
+  if (sign == Sign::keep) return values[plan.result.value];
+  apply_sign(run, values[plan.result.value], plan.dtype, sign);
+  return run.to;
+}
+
+/// Reads a tile of each input and runs the program on them.
+class Evaluator {
+ public:
+  Evaluator(const Plan& plan, Scratch& scratch, int64_t tile_elements)
+      : plan_(plan), step_bytes_(Scratch::padded(tile_elements * lane_bytes(plan.dtype))) {
+    std::byte* spare = bits(plan.dtype) == 4 ? scratch.take(Reader::kSpareBytes) : nullptr;
+    for (int i = 0; i < plan.num_inputs; ++i) {
+      readers_[i].open(plan, plan.in[i], scratch.take(step_bytes_), spare);
+    }
+    steps_ = scratch.take(plan.num_steps * step_bytes_);
+  }
+
+  const std::byte* evaluate(const Tile& tile, Sign sign, Run run) {
+    if (plan_.is_copy()) return readers_[0].read(tile, run.stream ? nullptr : run.to);
+    const std::byte* values[kMaxInputs + kMaxSteps];
+    for (int i = 0; i < plan_.num_inputs; ++i) values[i] = readers_[i].read(tile);
+    return run_program(plan_, sign, values, tile.elements(), run, steps_, step_bytes_);
+  }
+
+ private:
+  const Plan& plan_;
+  int64_t step_bytes_;
+  std::byte* steps_;
+  Reader readers_[kMaxInputs];
+};
+
+/// The memory that a plan moves, counting a broadcast input once.
+struct Traffic {
+  int64_t read = 0, written = 0;
+
+  explicit Traffic(const Plan& plan) {
+    const auto bytes = [&](const Operand& x, DType dtype) {
+      int64_t count = bits(dtype);
+      for (int axis = 0; axis < plan.rank; ++axis) {
+        if (x.stride[axis] != 0) count *= plan.extent[axis];
+      }
+      return count / 8;
+    };
+    for (int i = 0; i < plan.num_inputs; ++i) read += bytes(plan.in[i], plan.dtype);
+    written = bytes(plan.out, plan.out_dtype);
+    // Writing in place finds each line in the cache already.
+    stream = total() > kCacheBytes && written > kCacheBytes / 16 &&
+             std::none_of(plan.in, plan.in + plan.num_inputs,
+                          [&](const Operand& x) { return x.data == plan.out.data; });
+  }
+
+  int64_t total() const { return read + written; }
+  /// Smaller tiles overlap reads with writes better; larger ones cost less to set up.
+  int64_t tile_bytes() const { return total() > kCacheBytes ? 4 << 10 : 8 << 10; }
+
+  bool stream;  ///< Whether stores should bypass the cache.
+
+ private:
+  /// The share of a last-level cache that one caller can count on.
+  static constexpr int64_t kCacheBytes = 36 << 20;
+};
+
+}  // namespace ndops::cpu

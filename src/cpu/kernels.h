@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "plan/plan.h"
+
+// The vector kernels. Each is compiled per instruction set and lane width, and works on memory of
+// any alignment. The drivers (map.cc, reduce.cc) cut every plan into calls of these.
+namespace ndops::cpu {
+
+inline int lane_bytes(DType t) { return lane_bits(t) / 8; }
+
+// Dense runs (run_kernels.cc). An input is the output itself or does not overlap it.
+
+/// Where a kernel writes. With `stream` the stores may bypass the cache, until `end_streaming`.
+struct Run {
+  std::byte* to;
+  int64_t bytes;
+  bool stream = false;
+};
+
+void apply_sign(Run run, const std::byte* from, DType dtype, Sign sign);
+void pick_winners(Run run, const std::byte* a, const std::byte* b, DType dtype, const Step& step);
+void keys_to_lanes(Run run, const std::byte* keys, DType dtype, const Order& order);
+void rank_hifloat8(Run run, const std::byte* codes);
+void unrank_hifloat8(Run run, const std::byte* lanes);
+/// `nibble` counts from `from`, and may be negative.
+void unpack_nibbles(Run lanes, const std::byte* from, int64_t nibble);
+/// Fills each byte of `run` from two lanes.
+void pack_nibbles(Run run, const std::byte* lanes);
+void end_streaming();
+
+// Strided copies (move_kernels.cc).
+
+/// Two nested loops, the inner one first, with steps in bytes.
+struct Moves {
+  std::byte* to;
+  const std::byte* from;
+  int64_t count[2], to_step[2], from_step[2];
+};
+
+/// The elements that one permute moves: `group` steps of the inner loop.
+struct Window {
+  int64_t group;
+  int64_t start;  ///< Of the lowest element, in bytes from the step's own.
+  int span;       ///< From there to past the highest, in elements; at most two vectors.
+  uint8_t index[64];         ///< Each output element's place in the span.
+};
+
+/// Copies `bytes` at each step.
+void copy_runs(const Moves& moves, int64_t bytes, bool stream);
+/// The destination is dense and written in rising order, as stores run on into what comes later.
+/// Nothing is touched past either end.
+void permute(const Moves& moves, const Window& window, int width, std::byte* to_end,
+             const std::byte* from_end);
+/// The inner loop is dense in the destination and the outer one in the source. Each covers at
+/// least 16 bytes.
+void transpose(const Moves& moves, int width);
+
+// Reductions (fold_kernels.cc).
+
+/// How lanes become keys as they are loaded.
+struct Keying {
+  enum class Kind : uint8_t {
+    mask,       ///< (lane & mask) ^ order.invert
+    order,      ///< order.key(lane), where the order does not invert
+    magnitude,  ///< abs(lane) ^ order.invert, in two's complement
+  };
+  Kind kind = Kind::mask;
+  uint64_t mask = ~uint64_t{0};
+  Order order = {};
+};
+
+/// keys[b][k] = the largest key of from[b * batch_stride + d * depth_stride + k] over d.
+struct Fold {
+  std::byte* keys;  ///< Dense, with room for `kFoldSlack` bytes more.
+  const std::byte* from;
+  const std::byte* from_end;  ///< Loads may pass the elements, but not this.
+  int64_t batch, batch_stride, depth, depth_stride, columns;
+};
+inline constexpr int64_t kFoldSlack = 128;
+
+void fold(const Fold& f, const Keying& keying, int width);
+
+}  // namespace ndops::cpu

@@ -1,0 +1,184 @@
+#include "cpu/pool.h"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "cpu/targets.h"
+#include "ndops/runtime.h"
+// After cpu/targets.h, which configures Highway.
+#include <hwy/cache_control.h>
+
+namespace ndops::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// How long an idle thread waits for more work before it sleeps.
+constexpr std::chrono::microseconds kSpin(50);
+/// A lone job smaller than this is done before a sleeping thread could join it.
+constexpr int64_t kWorthWaking = 2 << 20;
+
+/// Spins until `done()`, but for no longer than `kSpin`.
+template <class Done>
+bool spin_until(const Done& done) {
+  for (Clock::time_point deadline;;) {
+    for (int i = 0; i < 64; ++i) {
+      if (done()) return true;
+      hwy::Pause();
+    }
+    const auto now = Clock::now();
+    if (deadline == Clock::time_point()) deadline = now + kSpin;
+    if (now > deadline) return false;
+  }
+}
+
+/// A thread and its mailbox. Whoever moves the state on from `posted` runs the part.
+class alignas(64) Worker {
+ public:
+  explicit Worker(int part) { std::thread([this, part] { serve(part); }).detach(); }
+
+  void post(void (*body)(const void*, int), const void* context) {
+    body_ = body;
+    context_ = context;
+    state_.store(State::posted);
+  }
+  bool asleep() const { return asleep_.load(); }
+  void wake() {
+    {
+      const std::lock_guard lock(mutex_);
+      asleep_.store(false);
+    }
+    wakeup_.notify_one();
+  }
+
+  bool take_back() { return claim(State::idle); }
+
+  /// Waits for a part that was not taken back, and returns what it threw.
+  std::exception_ptr finish() {
+    while (!spin_until([&] { return state_.load(std::memory_order_acquire) == State::idle; })) {
+      std::this_thread::yield();
+    }
+    return error_ ? std::exchange(error_, nullptr) : nullptr;
+  }
+
+ private:
+  enum class State { idle, posted, running };
+
+  bool claim(State next) {
+    State expected = State::posted;
+    return state_.load(std::memory_order_relaxed) == expected &&
+           state_.compare_exchange_strong(expected, next);
+  }
+
+  [[noreturn]] void serve(int part) {
+    pthread_setname_np(pthread_self(), "ndops");
+    while (true) {
+      if (!spin_until([&] { return claim(State::running); })) {
+        std::unique_lock lock(mutex_);
+        asleep_.store(true);
+        if (state_.load() == State::posted) asleep_.store(false);
+        wakeup_.wait(lock, [&] { return !asleep(); });
+        continue;
+      }
+      try {
+        body_(context_, part);
+      } catch (...) {
+        error_ = std::current_exception();
+      }
+      state_.store(State::idle, std::memory_order_release);
+    }
+  }
+
+  std::atomic<State> state_ = State::idle;
+  std::atomic<bool> asleep_ = false;
+  void (*body_)(const void*, int) = nullptr;
+  const void* context_ = nullptr;
+  std::exception_ptr error_;
+  std::mutex mutex_;
+  std::condition_variable wakeup_;
+};
+
+/// Never destroyed: its threads sleep until the process ends.
+struct Pool {
+  std::vector<std::unique_ptr<Worker>> workers;
+  Clock::time_point last_missed;  // When a job last found a thread asleep and left it so.
+
+  /// Posts parts 1 and up to as many threads as there can be, and returns how many.
+  int post(int parts, int64_t bytes, void (*body)(const void*, int), const void* context) {
+    try {
+      workers.reserve(parts);
+      while (std::ssize(workers) < parts - 1) {
+        workers.push_back(std::make_unique<Worker>(workers.size() + 1));
+      }
+    } catch (const std::system_error&) {
+      parts = static_cast<int>(workers.size()) + 1;  // The system allows no more threads.
+    }
+    bool asleep = false;
+    for (int i = 0; i < parts - 1; ++i) workers[i]->post(body, context);
+    for (int i = 0; i < parts - 1; ++i) asleep |= workers[i]->asleep();
+    // Small jobs wake the threads only when they come in a burst, for the sake of the next ones.
+    if (asleep && (bytes >= kWorthWaking ||
+                   Clock::now() - std::exchange(last_missed, Clock::now()) < kSpin)) {
+      for (int i = 0; i < parts - 1; ++i) {
+        if (workers[i]->asleep()) workers[i]->wake();
+      }
+    }
+    return parts - 1;
+  }
+};
+
+std::atomic<bool> in_use = false;
+Pool* pool = nullptr;  // Guarded by `in_use`.
+
+// A child of fork has none of the threads, so it starts a pool of its own.
+[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
+  pool = nullptr;
+  in_use.store(false);
+});
+
+}  // namespace
+
+int threads_for(int64_t bytes) {
+  if (bytes < 2 * kBytesPerThread) return 1;
+  return static_cast<int>(std::min<int64_t>(bytes / kBytesPerThread, get_num_threads()));
+}
+
+void run_parts(int parts, int64_t bytes, void (*body)(const void*, int), const void* context) {
+  std::exception_ptr error;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      error = std::current_exception();
+    }
+  };
+  const bool ours = !in_use.exchange(true, std::memory_order_acquire);
+  int posted = 0;
+  if (ours) {
+    attempt([&] {
+      if (pool == nullptr) pool = new Pool;
+      posted = pool->post(parts, bytes, body, context);
+    });
+  }
+  for (int part = 0; part < parts; ++part) {
+    if (part == 0 || part > posted || pool->workers[part - 1]->take_back()) {
+      attempt([&] { body(context, part); });
+    }
+  }
+  for (int i = 0; i < posted; ++i) {
+    if (auto thrown = pool->workers[i]->finish()) error = thrown;
+  }
+  if (ours) in_use.store(false, std::memory_order_release);
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace ndops::cpu

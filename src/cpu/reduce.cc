@@ -1,0 +1,233 @@
+// Reductions: each tile is folded one axis at a time, innermost first, down to its outputs' keys,
+// and tiles that share outputs are merged.
+
+#include "cpu/evaluator.h"
+#include "cpu/pool.h"
+#include "cpu/run.h"
+
+namespace ndops::cpu {
+namespace {
+
+/// The most keys that a tile's first fold gives, so that they stay in L1.
+constexpr int64_t kKeyBytes = 16 << 10;
+/// The most input in a tile that is read in place.
+constexpr int64_t kInPlaceTileBytes = 512 << 10;
+
+/// How a plan's values become keys.
+struct Source {
+  Keying keying;
+  Sign sign;      ///< What is left for the evaluator to apply.
+  bool in_place;  ///< Whether the first fold can read the input itself.
+
+  explicit Source(const Plan& plan) : sign(plan.result.sign) {
+    keying.order = plan.order;
+    const bool integer = plan.order.flip == 0 && plan.order.bias == 0;
+    if (sign == Sign::abs && is_sign_magnitude(plan.dtype)) {
+      keying = {.mask = sign_bit(plan.dtype) - 1};  // Magnitudes, NaN too, are their own keys.
+      sign = Sign::keep;
+    } else if (sign == Sign::abs && integer) {
+      keying.kind = Keying::Kind::magnitude;
+      sign = Sign::keep;
+    } else if (!integer) {
+      keying.kind = Keying::Kind::order;
+    }
+    in_place = sign == Sign::keep && plan.num_steps == 0 && !is_coded(plan, plan.dtype) &&
+               plan.in[0].stride[plan.rank - 1] == 1;
+  }
+};
+
+/// The innermost reduced loop costs no keys, so it can be as long as the threads allow.
+TileShape in_place_tile(const Plan& plan, int threads) {
+  const int width = lane_bytes(plan.dtype);
+  const int64_t budget =
+      std::min(kInPlaceTileBytes / width, threads == 1 ? plan.size() : plan.size() * 5 / 4 / threads);
+  TileShape shape(plan);
+  int64_t keys = 1;
+  bool folded = false;
+  for (int axis = plan.rank; axis-- > 0;) {
+    const bool folds = !folded && plan.out.stride[axis] == 0;
+    const int64_t extent = plan.extent[axis];
+    int64_t most = extent * shape.elements <= budget ? extent : budget / shape.elements;
+    if (!folds && most * keys * width > kKeyBytes) most = kKeyBytes / (keys * width);
+    shape.widen(plan, axis, most, threads);
+    if (!folds) keys *= shape.size[axis];
+    folded |= folds;
+    if (folded && shape.size[axis] < extent) break;
+  }
+  return shape;
+}
+
+/// One thread's share of a reduction.
+class Folder {
+ public:
+  Folder(const Plan& plan, const Source& source, Scratch& scratch, int64_t tile_elements,
+         int64_t key_bytes)
+      : plan_(plan),
+        source_(source),
+        width_(lane_bytes(plan.dtype)),
+        evaluator_(plan, scratch, source.in_place ? 0 : tile_elements),
+        lanes_(scratch.take(source.in_place ? 0 : tile_elements * width_)),
+        stages_{scratch.take(key_bytes), scratch.take(key_bytes)} {}
+
+  /// Puts the keys of the tile's outputs in `keys`, or merges them in.
+  void fold_tile(const Tile& tile, std::byte* keys, bool merge) {
+    const std::byte* from =
+        source_.in_place
+            ? plan_.in[0].data + tile.offset(plan_.in[0]) * width_
+            : evaluator_.evaluate(tile, source_.sign, {lanes_, tile.elements() * width_});
+    // `to` only marks a loop as kept, and lets kept neighbours merge.
+    Loops loops;
+    int64_t outputs = 1;
+    for (int axis = plan_.rank; axis-- > 0;) {
+      const bool kept = plan_.out.stride[axis] != 0;
+      loops.add({tile.extent()[axis], kept ? outputs : 0,
+                 source_.in_place ? plan_.in[0].stride[axis] : tile.dense()[axis]});
+      if (kept) outputs *= tile.extent()[axis];
+    }
+    const Keying as_they_are;
+    for (int stage = 0;; ++stage) {
+      const bool last = std::count_if(loops.axes, loops.axes + loops.rank,
+                                      [](const Loops::Axis& axis) { return axis.to == 0; }) <= 1;
+      std::byte* to = last && !merge ? keys : stages_[stage % 2];
+      fold_innermost(loops, to, from, stage == 0 ? source_.keying : as_they_are);
+      from = to;
+      if (last) break;
+    }
+    if (merge) merge_keys({keys, outputs * width_}, from, plan_.dtype);
+  }
+
+  static void merge_keys(Run keys, const std::byte* more, DType dtype) {
+    pick_winners(keys, keys.to, more, dtype, Step{});
+  }
+
+ private:
+  /// Folds the innermost reduced loop, if any, into dense keys, and leaves `loops` over those.
+  void fold_innermost(Loops& loops, std::byte* to, const std::byte* from,
+                      const Keying& keying) const {
+    Fold f = {.from_end = from + loops.source_reach().second * width_, .depth = 1, .columns = 1};
+    Loops batches;
+    const int rank = std::exchange(loops.rank, 0);
+    int64_t keys = 1;
+    for (int i = 0; i < rank; ++i) {
+      const Loops::Axis axis = loops.axes[i];
+      if (axis.to == 0 && f.depth == 1) {
+        f.depth = axis.extent;
+        f.depth_stride = axis.from;
+        continue;
+      }
+      if (i == 0 && axis.from == 1) {
+        f.columns = axis.extent;
+      } else {
+        batches.add({axis.extent, keys, axis.from});
+      }
+      loops.add({axis.extent, axis.to, keys});
+      keys *= axis.extent;
+    }
+    f.batch = batches[0].extent;
+    f.batch_stride = batches[0].from;
+    batches.each(1, [&](int64_t to_offset, int64_t from_offset) {
+      f.keys = to + to_offset * width_;
+      f.from = from + from_offset * width_;
+      fold(f, keying, width_);
+    });
+  }
+
+  const Plan& plan_;
+  const Source& source_;
+  int width_;
+  Evaluator evaluator_;
+  std::byte* lanes_;
+  std::byte* stages_[2];
+};
+
+class Reduction {
+ public:
+  explicit Reduction(const Plan& plan)
+      : plan_(plan),
+        source_(plan),
+        traffic_(plan),
+        threads_(threads_for(traffic_.total())),
+        shape_(source_.in_place ? in_place_tile(plan, threads_)
+                                : buffered_tile(plan, traffic_.tile_bytes(), threads_)),
+        tiling_(plan, shape_),
+        key_bytes_(std::min(shape_.elements * lane_bytes(plan.dtype),
+                            source_.in_place ? kKeyBytes : Scratch::kTileBytes)) {}
+
+  void run() const {
+    const int64_t groups = tiling_.count == 1 ? 1 : tiling_.count / tiling_.per_output;
+    if (tiling_.per_output < threads_ || groups >= 8 * threads_ || groups % threads_ == 0) {
+      return share_outputs(groups);
+    }
+    for (int64_t group = 0; group < groups; ++group) share_inputs(group, groups);
+  }
+
+ private:
+  /// Each thread takes whole groups of tiles that share their outputs.
+  void share_outputs(int64_t groups) const {
+    Work work(groups, traffic_.total(), threads_);
+    work.run([&](int part) {
+      Scratch scratch;
+      Folder folder(plan_, source_, scratch, shape_.elements, key_bytes_);
+      std::byte* keys = scratch.take(key_bytes_);
+      Writer writer(plan_, keys, traffic_.stream);
+      Tile tile(plan_, tiling_);
+      work.claim(part, [&](int64_t begin, int64_t end) {
+        for (tile.seek(begin * tiling_.per_output); begin < end; ++begin) {
+          const Run out = writer.begin(tile);
+          for (int64_t i = 0; i < tiling_.per_output; ++i, tile.next()) {
+            folder.fold_tile(tile, keys, i > 0);
+          }
+          write(writer, out, keys);
+        }
+      });
+    });
+  }
+
+  /// Threads share one group's tiles, and the caller merges what each has found.
+  void share_inputs(int64_t group, int64_t groups) const {
+    const int64_t first = group * tiling_.per_output;
+    Scratch shared;
+    Writer writer(plan_, shared.take(key_bytes_), false);
+    Tile start(plan_, tiling_);
+    start.seek(first);
+    const Run out = writer.begin(start);
+    const int64_t slot = Scratch::padded(out.bytes);
+    Work work(tiling_.per_output, traffic_.total() / groups,
+              static_cast<int>(std::min<int64_t>(threads_, Scratch::kTileBytes / slot)));
+    std::byte* partial = shared.take(work.parts() * slot);
+    work.run([&](int part) {
+      Scratch scratch;
+      Folder folder(plan_, source_, scratch, shape_.elements, key_bytes_);
+      Tile tile(plan_, tiling_);
+      bool merge = false;
+      work.claim(part, [&](int64_t begin, int64_t end) {
+        for (tile.seek(first + begin); begin < end; ++begin, tile.next()) {
+          folder.fold_tile(tile, partial + part * slot, std::exchange(merge, true));
+        }
+      });
+    });
+    for (int part = 1; part < work.parts(); ++part) {
+      Folder::merge_keys({partial, out.bytes}, partial + part * slot, plan_.dtype);
+    }
+    write(writer, out, partial);
+  }
+
+  void write(Writer& writer, Run out, const std::byte* keys) const {
+    keys_to_lanes(out, keys, plan_.dtype, source_.keying.order);
+    writer.finish(out.to);
+  }
+
+  const Plan& plan_;
+  Source source_;
+  Traffic traffic_;
+  int threads_;
+  TileShape shape_;
+  Tiling tiling_;
+  int64_t key_bytes_;
+};
+
+}  // namespace
+
+void run_reduce(const Plan& plan) { Reduction(plan).run(); }
+
+}  // namespace ndops::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace ndops::cpu {
+
+void run_map(const Plan& plan);
+void run_reduce(const Plan& plan);
+
+/// Runs a simplified plan, on several threads where that pays.
+inline void run(const Plan& plan) {
+  if (plan.kind == Plan::Kind::reduce) {
+    run_reduce(plan);
+  } else {
+    run_map(plan);
+  }
+}
+
+}  // namespace ndops::cpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace ndops::cpu {
+
+/// Buffers from this thread's arena, which is allocated on first use. Scopes nest.
+class Scratch {
+ public:
+  /// What the tiles of one plan may take together. The arena has as much again for partial
+  /// results, and for padding and unpacking.
+  static constexpr int64_t kTileBytes = 512 << 10;
+
+  Scratch() : arena_(own_arena()), mark_(arena_.used) {}
+  ~Scratch() { arena_.used = mark_; }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  /// Aligned to a cache line, with room for kernels to write a little past the end.
+  std::byte* take(int64_t bytes) {
+    std::byte* buffer = arena_.bytes + arena_.used;
+    arena_.used += padded(bytes);
+    return buffer;
+  }
+  static constexpr int64_t padded(int64_t bytes) { return (bytes + 255) & -64; }
+
+ private:
+  struct Arena {
+    int64_t used = 0;
+    alignas(64) std::byte bytes[3 * kTileBytes];
+  };
+
+  static Arena& own_arena() {
+    thread_local const auto arena = std::make_unique_for_overwrite<Arena>();
+    return *arena;
+  }
+
+  Arena& arena_;
+  int64_t mark_;
+};
+
+}  // namespace ndops::cpu

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "cpu/mover.h"
+#include "cpu/scratch.h"
+#include "cpu/tiles.h"
+
+// Between an operand's memory and the dense lanes that kernels work on.
+namespace ndops::cpu {
+
+/// Whether lanes differ from what is stored.
+inline bool is_coded(const Plan& plan, DType dtype) {
+  return bits(dtype) == 4 || (dtype == DType::hifloat8 && plan.kind != Plan::Kind::convert);
+}
+
+class Reader {
+ public:
+  void open(const Plan& plan, const Operand& operand, std::byte* buffer, std::byte* spare) {
+    plan_ = &plan;
+    operand_ = &operand;
+    buffer_ = buffer;
+    spare_ = spare;
+    shape_ = Tile::kNoShape;
+  }
+
+  /// The tile's lanes: where they are if they are dense, else gathered into `to` or the buffer.
+  const std::byte* read(const Tile& tile, std::byte* to = nullptr);
+
+  /// What `spare` holds, for float4 only. Readers can share it.
+  static constexpr int64_t kSpareBytes = 64 << 10;
+
+ private:
+  void unpack(std::byte* to, int64_t offset) const;
+
+  const Plan* plan_;
+  const Operand* operand_;
+  std::byte *buffer_, *spare_;
+  uint64_t shape_;
+  int64_t buffered_;  // The offset of the tile in the buffer, which a broadcast often asks for again.
+  bool dense_;
+  bool by_span_;
+  Mover mover_;
+};
+
+class Writer {
+ public:
+  Writer(const Plan& plan, std::byte* buffer, bool stream)
+      : plan_(plan), buffer_(buffer), stream_(stream) {}
+  ~Writer() {
+    if (stream_) end_streaming();
+  }
+
+  /// Where to put the lanes of the tile's outputs: `out` itself if it can take them as they are.
+  Run begin(const Tile& tile);
+  /// Takes the lanes from wherever they ended up.
+  void finish(const std::byte* lanes);
+
+ private:
+  void pack(const std::byte* lanes) const;
+
+  const Plan& plan_;
+  std::byte* buffer_;
+  bool stream_;
+  bool dense_;
+  uint64_t shape_ = Tile::kNoShape;
+  int64_t offset_, elements_;
+  Mover mover_;
+};
+
+}  // namespace ndops::cpu

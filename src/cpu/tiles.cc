@@ -1,0 +1,120 @@
+#include "cpu/tiles.h"
+
+#include <cmath>
+#include <cstdlib>
+
+#include "cpu/kernels.h"
+#include "cpu/scratch.h"
+
+namespace ndops::cpu {
+namespace {
+
+constexpr int64_t kTransposedTileBytes = 128 << 10;
+
+int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/// The loop outside `taken` along which `x` moves least, or -1.
+int fastest_axis(const Plan& plan, const Operand& x, uint64_t taken) {
+  int best = -1;
+  for (int axis = plan.rank; axis-- > 0;) {
+    if (x.stride[axis] == 0 || (taken >> axis & 1) != 0) continue;
+    if (best < 0 || std::abs(x.stride[axis]) < std::abs(x.stride[best])) best = axis;
+  }
+  return best;
+}
+
+/// An input that runs across the inner loops, if there is one.
+const Operand* transposed_input(const Plan& plan) {
+  for (const Operand& x : std::span(plan.in, plan.num_inputs)) {
+    int inner = plan.rank - 1;
+    // A short run that both sides share is only a wider element.
+    if (inner > 0 && x.stride[inner] == 1 && plan.extent[inner] * bits(plan.dtype) < 8 * 256) {
+      --inner;
+    }
+    const int fastest = fastest_axis(plan, x, ~uint64_t{0} << (inner + 1));
+    if (x.stride[inner] != 0 && fastest != inner) return &x;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void TileShape::widen(const Plan& plan, int axis, int64_t most, int threads) {
+  const int64_t extent = plan.extent[axis];
+  if (most <= size[axis]) return;
+  if (size[axis] > 1) elements /= size[axis];
+  size[axis] = std::min(extent, most);
+  if (most < extent) {
+    // Cuts across the inner loop fall on whole cache lines, for the sake of streaming stores.
+    const int64_t grain = axis + 1 == plan.rank && most >= 128 ? 128 : 1;
+    int64_t count = divide_up(extent, most / grain * grain);
+    if (count < 8 * threads) count = divide_up(count, threads) * threads;
+    size[axis] = divide_up(divide_up(extent, count), grain) * grain;
+  }
+  elements *= size[axis];
+}
+
+TileShape buffered_tile(const Plan& plan, int64_t bytes, int threads) {
+  const int width = std::max(lane_bytes(plan.dtype), lane_bytes(plan.out_dtype));
+  TileShape shape(plan);
+  int64_t budget = bytes / width;
+  if (const Operand* x = plan.size() > budget ? transposed_input(plan) : nullptr) {
+    const int buffers = plan.num_inputs + plan.num_steps + 3;
+    budget = std::min(kTransposedTileBytes, Scratch::kTileBytes / buffers) / width;
+    budget = std::min(budget, divide_up(plan.size(), threads));
+    const auto side = static_cast<int64_t>(std::sqrt(budget));
+    uint64_t taken = 0;
+    for (int axis; (axis = fastest_axis(plan, *x, taken)) >= 0; taken |= uint64_t{1} << axis) {
+      shape.widen(plan, axis, side / shape.elements, 1);
+      if (shape.size[axis] < plan.extent[axis]) break;
+    }
+  }
+  for (int axis = plan.rank; axis-- > 0;) {
+    const bool fits = plan.extent[axis] * shape.elements <= budget;
+    shape.widen(plan, axis, fits ? plan.extent[axis] : budget / (shape.elements / shape.size[axis]),
+                threads);
+    if (shape.size[axis] < plan.extent[axis]) break;
+  }
+  return shape;
+}
+
+Tiling::Tiling(const Plan& plan, const TileShape& shape) {
+  for (bool reduced : {true, false}) {
+    for (int axis = plan.rank; axis-- > 0;) {
+      if ((plan.out.stride[axis] == 0) != reduced || shape.size[axis] == plan.extent[axis]) continue;
+      cuts[num_cuts] = {axis, shape.size[axis], divide_up(plan.extent[axis], shape.size[axis])};
+      count *= cuts[num_cuts++].count;
+    }
+    if (reduced) per_output = count;
+  }
+}
+
+void Tile::seek(int64_t index) {
+  for (int i = 0; i < tiling_.num_cuts; ++i) {
+    index_[i] = index % tiling_.cuts[i].count;
+    index /= tiling_.cuts[i].count;
+  }
+  update_shape();
+}
+
+void Tile::next() {
+  for (int i = 0; i < tiling_.num_cuts && ++index_[i] == tiling_.cuts[i].count; ++i) index_[i] = 0;
+  update_shape();
+}
+
+void Tile::update_shape() {
+  const auto steps = [&](int i) {
+    const Tiling::Cut& cut = tiling_.cuts[i];
+    return std::min(cut.size, plan_.extent[cut.axis] - index_[i] * cut.size);
+  };
+  uint64_t ragged = 0;
+  for (int i = 0; i < tiling_.num_cuts; ++i) ragged = 2 * ragged + (steps(i) < tiling_.cuts[i].size);
+  if (ragged == ragged_) return;
+  ragged_ = ragged;
+  for (int axis = 0; axis < plan_.rank; ++axis) extent_[axis] = plan_.extent[axis];
+  for (int i = 0; i < tiling_.num_cuts; ++i) extent_[tiling_.cuts[i].axis] = steps(i);
+  elements_ = 1;
+  for (int axis = plan_.rank; axis-- > 0; elements_ *= extent_[axis]) dense_[axis] = elements_;
+}
+
+}  // namespace ndops::cpu
