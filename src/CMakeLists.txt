@@ -4,7 +4,7 @@ foreach(name hwy fmt json)
 endforeach()
 
 # The front ends link this archive, so that each is one self-contained file.
-file(GLOB sources CONFIGURE_DEPENDS core/*.cc plan/*.cc cpu/*.cc ops/*.cc manifest/*.cc io/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cc plan/*.cc cpu/*.cc ops/*.cc fuse/*.cc manifest/*.cc io/*.cc)
 add_library(ndops_static STATIC ${sources} cuda/stream.cc)
 target_include_directories(ndops_static PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Threads::Threads)

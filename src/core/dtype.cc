@@ -11,28 +11,27 @@ namespace ndops {
 namespace {
 
 constexpr std::string_view kNames[kNumDTypes] = {
-    "bool",        "int8",        "int16",     "int32",         "int64",       "uint8",
-    "uint16",      "uint32",      "uint64",    "float16",       "bfloat16",    "float32",
-    "float64",     "float8_e4m3fn", "float8_e5m2", "float8_e8m0", "hifloat8",    "float4_e2m1",
-    "float4_e1m2", "complex32",   "complex64", "complex128"};
+    "bool",        "int8",          "int16",       "int32",       "int64",    "uint8",
+    "uint16",      "uint32",        "uint64",      "float16",     "bfloat16", "float32",
+    "float64",     "float8_e4m3fn", "float8_e5m2", "float8_e8m0", "hifloat8", "float4_e2m1",
+    "float4_e1m2", "complex32",     "complex64",   "complex128"};
 
 // "float" is float32, as in the manifests and PyTorch.
-constexpr std::pair<std::string_view, DType> kAliases[] = {
-    {"bool_", DType::bool_},
-    {"short", DType::int16},
-    {"long", DType::int64},
-    {"half", DType::float16},
-    {"bf16", DType::bfloat16},
-    {"float", DType::float32},
-    {"single", DType::float32},
-    {"double", DType::float64},
-    {"float8_e8m0fnu", DType::float8_e8m0},
-    {"float4_e2m1fn", DType::float4_e2m1},
-    {"float4_e2m1fn_x2", DType::float4_e2m1},
-    {"float4_e1m2fn_x2", DType::float4_e1m2},
-    {"chalf", DType::complex32},
-    {"cfloat", DType::complex64},
-    {"cdouble", DType::complex128}};
+constexpr std::pair<std::string_view, DType> kAliases[] = {{"bool_", DType::bool_},
+                                                           {"short", DType::int16},
+                                                           {"long", DType::int64},
+                                                           {"half", DType::float16},
+                                                           {"bf16", DType::bfloat16},
+                                                           {"float", DType::float32},
+                                                           {"single", DType::float32},
+                                                           {"double", DType::float64},
+                                                           {"float8_e8m0fnu", DType::float8_e8m0},
+                                                           {"float4_e2m1fn", DType::float4_e2m1},
+                                                           {"float4_e2m1fn_x2", DType::float4_e2m1},
+                                                           {"float4_e1m2fn_x2", DType::float4_e1m2},
+                                                           {"chalf", DType::complex32},
+                                                           {"cfloat", DType::complex64},
+                                                           {"cdouble", DType::complex128}};
 
 constexpr auto kAll = [] {
   std::array<DType, kNumDTypes> all{};

@@ -103,9 +103,9 @@ void* allocate_small(size_t bytes) {
 }  // namespace
 
 void* allocate(size_t bytes) {
-  void* data = bytes < kLarge           ? allocate_small(bytes)
+  void* data = bytes < kLarge          ? allocate_small(bytes)
                : bytes <= SIZE_MAX / 2 ? allocate_large(block_size(bytes))
-                                        : nullptr;
+                                       : nullptr;
   if (data == nullptr) fail(Error::Kind::memory, "out of memory: cannot allocate {} bytes", bytes);
   return data;
 }

@@ -25,7 +25,8 @@ int64_t count(Ints shape) {
     if (extent < 0) fail(Error::Kind::value, "shape {} has a negative extent", to_string(shape));
     empty |= extent == 0;
     if (extent != 0 && (__builtin_mul_overflow(product, extent, &product) || product > kMaxCount)) {
-      fail(Error::Kind::value, "shape {} is too large: its size overflows the limit of 2^55 elements",
+      fail(Error::Kind::value,
+           "shape {} is too large: its size overflows the limit of 2^55 elements",
            to_string(shape));
     }
   }

@@ -86,12 +86,14 @@ void fold_rows(const Fold f, const Key key) {
   const int shift = std::countr_zero<uint64_t>(spread);
   const int64_t rows = kN / 2 >> shift;  // In each vector loaded.
 
-  const Vec<T> lane = hn::Iota(d, 0), column = hn::And(lane, splat<T>(spread - 1));
+  const Vec<T> lane = hn::Iota(d, 0),
+               column = hn::Min(hn::And(lane, splat<T>(spread - 1)), splat<T>(length - 1));
   const Vec<T> row = hn::ShiftRightSame(hn::And(lane, splat<T>(kN / 2 - 1)), shift);
   const Vec<T> start = hn::Add(hn::Mul(row, splat<T>(f.batch_stride)),
                                hn::ShiftLeft<1>(hn::And(lane, splat<T>(kN / 2))));
   const auto front = hn::IndicesFromVec(d, hn::Add(start, column));
-  const auto back = hn::IndicesFromVec(d, hn::Add(hn::Add(start, column), splat<T>(length - spread)));
+  const auto back = hn::IndicesFromVec(
+      d, hn::Add(hn::Add(start, column), splat<T>(std::max<int64_t>(length - spread, 0))));
 
   const int64_t bytes = f.depth * sizeof(T), step = rows * f.batch_stride * int64_t{sizeof(T)};
   const int64_t ahead = lookahead(2 * rows * bytes, 2 * step);
@@ -202,7 +204,8 @@ void fold_narrow_columns(const Fold f, const Key key) {
       best = hn::Max(best, hn::Max(keys_at(at), keys_at(at + step)));
     }
     if (at < last) best = hn::Max(best, keys_at(at));
-    for (int i = 0; i < num_slides; ++i) best = hn::Max(best, hn::TableLookupLanes(best, slides[i]));
+    for (int i = 0; i < num_slides; ++i)
+      best = hn::Max(best, hn::TableLookupLanes(best, slides[i]));
     store(hn::TableLookupLanes(best, gather), f.keys + item * f.columns * sizeof(T));
   }
 }

@@ -43,9 +43,9 @@ struct Moves {
 /// The elements that one permute moves: `group` steps of the inner loop.
 struct Window {
   int64_t group;
-  int64_t start;  ///< Of the lowest element, in bytes from the step's own.
-  int span;       ///< From there to past the highest, in elements; at most two vectors.
-  uint8_t index[64];         ///< Each output element's place in the span.
+  int64_t start;      ///< Of the lowest element, in bytes from the step's own.
+  int span;           ///< From there to past the highest, in elements; at most two vectors.
+  uint8_t index[64];  ///< Each output element's place in the span.
 };
 
 /// Copies `bytes` at each step.

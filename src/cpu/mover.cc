@@ -26,7 +26,8 @@ bool Mover::try_permute() {
     const auto [extent, to, from] = loops[first_];
     int64_t fit = extent;
     if (fit * count > lanes) fit = lanes / count;
-    if (span + (fit - 1) * std::abs(from) > 2 * lanes) fit = (2 * lanes - span) / std::abs(from) + 1;
+    if (span + (fit - 1) * std::abs(from) > 2 * lanes)
+      fit = (2 * lanes - span) / std::abs(from) + 1;
     steps[first_] = fit;
     count *= fit;
     span += (fit - 1) * std::abs(from);
@@ -45,7 +46,8 @@ bool Mover::try_permute() {
   for (int64_t axis = 0, known = 1; axis <= first_; known *= steps[axis++]) {
     const int64_t from = loops.axes[axis].from, end = known * steps[axis];
     for (int64_t i = 0; i < known; ++i) {
-      for (int64_t at = i, place = index[i]; at < end; at += known, place += from) index[at] = place;
+      for (int64_t at = i, place = index[i]; at < end; at += known, place += from)
+        index[at] = place;
     }
   }
   from_end_ = loops.source_reach().second;

@@ -21,9 +21,9 @@ class Mover {
 
   enum class Kernel : uint8_t { runs, permute, transpose } kernel_;
   int width_;
-  int first_;          // The first of the two loops that the kernel runs.
-  int64_t run_;        // Elements: in each run, or in the whole destination for `permute`.
-  int64_t from_end_;   // Elements to past the highest in the source.
+  int first_;         // The first of the two loops that the kernel runs.
+  int64_t run_;       // Elements: in each run, or in the whole destination for `permute`.
+  int64_t from_end_;  // Elements to past the highest in the source.
   Window window_;
 };
 

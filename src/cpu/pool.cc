@@ -44,7 +44,9 @@ bool spin_until(const Done& done) {
 /// A thread and its mailbox. Whoever moves the state on from `posted` runs the part.
 class alignas(64) Worker {
  public:
-  explicit Worker(int part) { std::thread([this, part] { serve(part); }).detach(); }
+  explicit Worker(int part) {
+    std::thread([this, part] { serve(part); }).detach();
+  }
 
   void post(void (*body)(const void*, int), const void* context) {
     body_ = body;

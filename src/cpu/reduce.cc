@@ -39,8 +39,8 @@ struct Source {
 /// The innermost reduced loop costs no keys, so it can be as long as the threads allow.
 TileShape in_place_tile(const Plan& plan, int threads) {
   const int width = lane_bytes(plan.dtype);
-  const int64_t budget =
-      std::min(kInPlaceTileBytes / width, threads == 1 ? plan.size() : plan.size() * 5 / 4 / threads);
+  const int64_t budget = std::min(kInPlaceTileBytes / width,
+                                  threads == 1 ? plan.size() : plan.size() * 5 / 4 / threads);
   TileShape shape(plan);
   int64_t keys = 1;
   bool folded = false;

@@ -60,8 +60,9 @@ template <class T>
 void pick_by_key(Run run, const std::byte* a, const std::byte* b, const Order& order) {
   const OrderKey<T> key(order);
   transform<T>(
-      run, [&](Vec<T> x, Vec<T> y) HWY_ATTR { return hn::IfThenElse(hn::Gt(key(x), key(y)), x, y); },
-      a, b);
+      run,
+      [&](Vec<T> x, Vec<T> y) HWY_ATTR { return hn::IfThenElse(hn::Gt(key(x), key(y)), x, y); }, a,
+      b);
 }
 
 /// `table[index]`, for indices below 128.
@@ -75,9 +76,9 @@ HWY_INLINE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int8_t
   const Vec<int8_t> column = hn::And(index, hn::Set(d, 15));
   Vec<int8_t> found = hn::TableLookupBytes(hn::LoadDup128(d, entries), column);
   for (int8_t row = 1; row < 8; ++row) {
-    found = hn::IfThenElse(hn::Gt(index, hn::Set(d, 16 * row - 1)),
-                           hn::TableLookupBytes(hn::LoadDup128(d, entries + 16 * row), column),
-                           found);
+    found =
+        hn::IfThenElse(hn::Gt(index, hn::Set(d, 16 * row - 1)),
+                       hn::TableLookupBytes(hn::LoadDup128(d, entries + 16 * row), column), found);
   }
   return found;
 #endif

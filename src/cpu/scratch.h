@@ -1,8 +1,10 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <new>
 
 namespace ndops::cpu {
 
@@ -33,7 +35,16 @@ class Scratch {
   };
 
   static Arena& own_arena() {
-    thread_local const auto arena = std::make_unique_for_overwrite<Arena>();
+    // A thread_local object would be gone before the main thread's static destructors run.
+    static const pthread_key_t key = [] {
+      pthread_key_t made;
+      if (pthread_key_create(&made, [](void* arena) { delete static_cast<Arena*>(arena); }) != 0) {
+        throw std::bad_alloc();
+      }
+      return made;
+    }();
+    auto* arena = static_cast<Arena*>(pthread_getspecific(key));
+    if (arena == nullptr) pthread_setspecific(key, arena = new Arena);
     return *arena;
   }
 

@@ -8,8 +8,9 @@
 #define HWY_HEADER_ONLY
 #define HWY_COMPILE_ALL_ATTAINABLE
 // The kernels keep vectors in structs and arrays, which rules out the scalable targets.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_NEON | HWY_NEON_BF16)
+#define HWY_DISABLED_TARGETS                                                         \
+  (HWY_SSSE3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_NEON | \
+   HWY_NEON_BF16 | HWY_SCALAR | HWY_EMU128)
 
 #include <hwy/detect_targets.h>
 
@@ -24,7 +25,7 @@
 #endif
 
 /// The body of a function that forwards to its namesake for the instruction set in use.
-#define NDOPS_DISPATCH(name, ...)                                    \
+#define NDOPS_DISPATCH(name, ...)                                     \
   static constexpr decltype(&(name)) kCopies[] = NDOPS_TARGETS(name); \
   return kCopies[target_index()](__VA_ARGS__)
 

@@ -61,7 +61,8 @@ int default_threads() {
   }
   cpu_set_t cpus;
   // The call fails only on a machine with more CPUs than the set holds.
-  const int allowed = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : kMaxThreads;
+  const int allowed =
+      sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : kMaxThreads;
   return static_cast<int>(std::min<int64_t>(allowed, cgroup_quota()));
 }
 

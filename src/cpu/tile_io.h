@@ -35,7 +35,8 @@ class Reader {
   const Operand* operand_;
   std::byte *buffer_, *spare_;
   uint64_t shape_;
-  int64_t buffered_;  // The offset of the tile in the buffer, which a broadcast often asks for again.
+  int64_t
+      buffered_;  // The offset of the tile in the buffer, which a broadcast often asks for again.
   bool dense_;
   bool by_span_;
   Mover mover_;

@@ -81,7 +81,8 @@ TileShape buffered_tile(const Plan& plan, int64_t bytes, int threads) {
 Tiling::Tiling(const Plan& plan, const TileShape& shape) {
   for (bool reduced : {true, false}) {
     for (int axis = plan.rank; axis-- > 0;) {
-      if ((plan.out.stride[axis] == 0) != reduced || shape.size[axis] == plan.extent[axis]) continue;
+      if ((plan.out.stride[axis] == 0) != reduced || shape.size[axis] == plan.extent[axis])
+        continue;
       cuts[num_cuts] = {axis, shape.size[axis], divide_up(plan.extent[axis], shape.size[axis])};
       count *= cuts[num_cuts++].count;
     }
@@ -108,7 +109,8 @@ void Tile::update_shape() {
     return std::min(cut.size, plan_.extent[cut.axis] - index_[i] * cut.size);
   };
   uint64_t ragged = 0;
-  for (int i = 0; i < tiling_.num_cuts; ++i) ragged = 2 * ragged + (steps(i) < tiling_.cuts[i].size);
+  for (int i = 0; i < tiling_.num_cuts; ++i)
+    ragged = 2 * ragged + (steps(i) < tiling_.cuts[i].size);
   if (ragged == ragged_) return;
   ragged_ = ragged;
   for (int axis = 0; axis < plan_.rank; ++axis) extent_[axis] = plan_.extent[axis];

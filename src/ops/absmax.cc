@@ -14,8 +14,8 @@ constexpr Param kParams[] = {{"x", Param::Kind::tensor},
 void count_blocks(Ints block, const Args& args, Dims& shape) {
   if (args.lists[0]) fail(Error::Kind::value, "absmax: got both axes and block; expected one");
   if (block.size() != 2 || block[0] < 1 || block[1] < 1) {
-    fail(Error::Kind::value, "absmax: block is {}; expected two positive integers, rows and columns",
-         to_string(block));
+    fail(Error::Kind::value,
+         "absmax: block is {}; expected two positive integers, rows and columns", to_string(block));
   }
   if (shape.size() < 2) {
     fail(Error::Kind::value, "absmax: x has shape {}; a block needs at least two axes",
@@ -78,10 +78,9 @@ constexpr struct AbsMax final : Reducer {
     View magnitudes = *args.tensors[0];
     magnitudes.dtype = real_part(magnitudes.dtype);
     manifest::admit(kAbs, {args.tensors}, {magnitudes.dtype, magnitudes.shape});
-    const Pack<1> reduction({.lists = {args.lists[0]},
-                             .flags = {args.flags[0], true},
-                             .index_dtype = args.index_dtype},
-                            magnitudes);
+    const Pack<1> reduction(
+        {.lists = {args.lists[0]}, .flags = {args.flags[0], true}, .index_dtype = args.index_dtype},
+        magnitudes);
     return manifest::admit(kReduceMax, reduction, {magnitudes.dtype, result.shape});
   }
 

@@ -107,7 +107,8 @@ Dims Call::natural_strides() const {
   for (int axis = like.rank(); axis-- > 0;) {
     if ((result_.dropped_axes >> axis & 1) != 0) continue;
     const int index = shape.size() - 1 - rank;
-    const int64_t pace = shape[index] > 1 && like.shape[axis] > 1 ? std::abs(like.strides[axis]) : 0;
+    const int64_t pace =
+        shape[index] > 1 && like.shape[axis] > 1 ? std::abs(like.strides[axis]) : 0;
     int at = rank++;
     axes[at] = {index, pace};
     for (int before = at; pace != 0 && before-- > 0;) {

@@ -20,7 +20,8 @@ constexpr uint64_t lowest(DType t) {
 
 constexpr struct ReduceMax final : Reducer {
   constexpr ReduceMax()
-      : Reducer({"ReduceMax", kName, "The largest element along some axes", kParams, Role::reduce}) {}
+      : Reducer(
+            {"ReduceMax", kName, "The largest element along some axes", kParams, Role::reduce}) {}
 
   std::optional<DType> result_dtype(DType x, DType) const override {
     return is_complex(x) ? std::nullopt : std::optional(x);

@@ -45,7 +45,8 @@ Dims unknown_extents(size_t rank) {
 }
 
 constexpr struct Slice final : Builtin {
-  constexpr Slice() : Builtin({"Slice", "slice", "Copies a box of elements", kParams, Role::slice}) {}
+  constexpr Slice()
+      : Builtin({"Slice", "slice", "Copies a box of elements", kParams, Role::slice}) {}
 
   std::optional<DType> result_dtype(DType x, DType) const override { return x; }
 
@@ -90,8 +91,8 @@ Dims slice_shape(Ints x, std::optional<Ints> offsets, Ints size) {
 }
 
 Dims slice_shape(Ints x, UnknownList offsets, UnknownList size) {
-  const int64_t rank = std::max({offsets.length, size.length,
-                                 has_known_rank("slice", x) ? std::ssize(x) : int64_t{0}});
+  const int64_t rank = std::max(
+      {offsets.length, size.length, has_known_rank("slice", x) ? std::ssize(x) : int64_t{0}});
   return rank == 0 ? Dims{kUnknownRank} : unknown_extents(rank);
 }
 

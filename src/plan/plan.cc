@@ -85,8 +85,8 @@ void merge_axes(Plan& plan) {
   int last = 0;
   for (int axis = 1; axis < plan.rank; ++axis) {
     bool joins = true;
-    each_operand(plan,
-                 [&](Operand& x) { joins &= x.stride[last] == x.stride[axis] * plan.extent[axis]; });
+    each_operand(
+        plan, [&](Operand& x) { joins &= x.stride[last] == x.stride[axis] * plan.extent[axis]; });
     if (joins) {
       plan.extent[axis] *= plan.extent[last];
     } else {

@@ -29,9 +29,9 @@ struct Step {
 };
 
 struct Operand {
-  std::byte* data;  ///< The byte that holds the first element.
-  uint8_t nibble;   ///< 1 if the first element is the high half of that byte.
-  bool on_host;     ///< False for GPU memory. A GPU plan's host operands have one element.
+  std::byte* data;           ///< The byte that holds the first element.
+  uint8_t nibble;            ///< 1 if the first element is the high half of that byte.
+  bool on_host;              ///< False for GPU memory. A GPU plan's host operands have one element.
   int64_t stride[kMaxAxes];  ///< In elements.
 
   /// Moves the first element by `elements` of `width` bits.
@@ -75,9 +75,7 @@ struct Plan {
     return n;
   }
   /// Whether the result is the first input's bits, so that the dtype is only a width.
-  bool is_copy() const {
-    return kind == Kind::map && num_steps == 0 && result.sign == Sign::keep;
-  }
+  bool is_copy() const { return kind == Kind::map && num_steps == 0 && result.sign == Sign::keep; }
 };
 
 /// Rewrites the loops into the fewest, in the order of memory, without changing the result.
