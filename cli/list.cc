@@ -80,6 +80,7 @@ void print_file(const File& file) {
 
 std::string slots_json(const std::vector<Slot>& slots) {
   std::vector<std::string> items;
+  items.reserve(slots.size());
   for (const Slot& slot : slots) {
     items.push_back(slot.kind == Slot::Kind::null
                         ? "null"

@@ -234,6 +234,7 @@ std::string describe_miss(std::string_view op_type, std::span<const Candidate> c
   text += cause(entries, query) + "\nnearest entries:";
 
   std::vector<const Near*> ranked;
+  ranked.reserve(entries.size());
   for (const Near& near : entries) ranked.push_back(&near);
   std::ranges::stable_sort(ranked, {}, &Near::order);
   for (const Near* near : std::span(ranked).first(std::min(kNearest, ranked.size()))) {

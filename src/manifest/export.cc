@@ -15,6 +15,7 @@ std::string array(const std::vector<std::string>& items, int depth) {
 
 std::string tensors(const std::vector<Slot>& slots) {
   std::vector<std::string> items;
+  items.reserve(slots.size());
   for (const Slot& slot : slots) {
     items.push_back(fmt::format(
         R"({{"name": "{}", "index": {}, "dtype": "{}", "format": "ND", "paramType": "required", )"
