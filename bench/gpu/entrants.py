@@ -30,7 +30,7 @@ def make_data(case: Case) -> list[Any]:
 class Torch(contestants.Torch):
     def arrays(self, case: Case, bases: list[Any]) -> list[Any]:
         pairs = zip(bases, case.inputs, strict=True)
-        return [base[x.index].permute(x.order or range(base.ndim)) for base, x in pairs]
+        return [base[x.index].permute(x.order or list(range(base.ndim))) for base, x in pairs]
 
 
 class Ndops(contestants.Ndops, Torch):
