@@ -64,7 +64,10 @@ void run_tiled(const Plan& plan) {
 }  // namespace
 
 void run_map(const Plan& plan) {
-  if (plan.rank > 1 || !needs_no_buffer(plan)) return run_tiled(plan);
+  if (plan.rank > 1 || !needs_no_buffer(plan)) {
+    if (!run_small(plan)) run_tiled(plan);
+    return;
+  }
   if (plan.extent[0] <= 2048) return run_range(plan, 0, plan.extent[0], false);
   run_dense(plan);
 }

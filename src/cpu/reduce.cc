@@ -13,29 +13,6 @@ constexpr int64_t kKeyBytes = 16 << 10;
 /// The most input in a tile that is read in place.
 constexpr int64_t kInPlaceTileBytes = 512 << 10;
 
-/// How a plan's values become keys.
-struct Source {
-  Keying keying;
-  Sign sign;      ///< What is left for the evaluator to apply.
-  bool in_place;  ///< Whether the first fold can read the input itself.
-
-  explicit Source(const Plan& plan) : sign(plan.result.sign) {
-    keying.order = plan.order;
-    const bool integer = plan.order.flip == 0 && plan.order.bias == 0;
-    if (sign == Sign::abs && is_sign_magnitude(plan.dtype)) {
-      keying = {.mask = sign_bit(plan.dtype) - 1};  // Magnitudes, NaN too, are their own keys.
-      sign = Sign::keep;
-    } else if (sign == Sign::abs && integer) {
-      keying.kind = Keying::Kind::magnitude;
-      sign = Sign::keep;
-    } else if (!integer) {
-      keying.kind = Keying::Kind::order;
-    }
-    in_place = sign == Sign::keep && plan.num_steps == 0 && !is_coded(plan, plan.dtype) &&
-               plan.in[0].stride[plan.rank - 1] == 1;
-  }
-};
-
 /// The innermost reduced loop costs no keys, so it can be as long as the threads allow.
 TileShape in_place_tile(const Plan& plan, int threads) {
   const int width = lane_bytes(plan.dtype);
@@ -228,6 +205,8 @@ class Reduction {
 
 }  // namespace
 
-void run_reduce(const Plan& plan) { Reduction(plan).run(); }
+void run_reduce(const Plan& plan) {
+  if (!run_small(plan)) Reduction(plan).run();
+}
 
 }  // namespace ndops::cpu

@@ -4,6 +4,8 @@
 
 namespace ndops::cpu {
 
+/// False, with nothing done, unless the plan is small and plain enough.
+bool run_small(const Plan& plan);
 void run_map(const Plan& plan);
 void run_reduce(const Plan& plan);
 
