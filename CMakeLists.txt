@@ -27,6 +27,7 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 foreach(part CLI ACL PYTHON TESTS)
   string(TOLOWER ${part} folder)
   if(NDOPS_${part} AND EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
