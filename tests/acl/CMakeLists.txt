@@ -1,0 +1,6 @@
+if(NOT NDOPS_ACL)
+  return()
+endif()
+add_executable(acl_test checks_test.cc objects_test.cc runtime_test.cc)
+target_link_libraries(acl_test PRIVATE ndops::acl GTest::gtest_main)
+add_test(NAME acl COMMAND acl_test)
