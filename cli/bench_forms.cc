@@ -12,7 +12,14 @@ using List = std::vector<int64_t>;
 constexpr auto kDense = Form::dense, kHard = Form::hard;
 constexpr int64_t kFill = -1;
 
-const Operator& operator_of(const Form& form) { return *find_operator(form.op); }
+const Operator& operator_of(const Form& form) {
+  if (form.op != "Fused") return *find_operator(form.op);
+  static const Fused kMap =
+      fuse([](const Expr& a, const Expr& b) { return maximum(neg(a), abs(b)); });
+  static const Fused kRows =
+      fuse([](const Expr& a, const Expr& b) { return reduce_max(maximum(neg(a), abs(b)), {1}); });
+  return (form.is_flat() ? kMap : kRows).op();
+}
 
 DType input_dtype(const Form& form, DType dtype) {
   return form.name == "from_float32" ? DType::float32 : dtype;
@@ -73,6 +80,8 @@ std::span<const Form> forms() {
       {"AbsMax", "block_1x32", kHard, "-1,1024", {}, {{}, "1,32"}},
       {"AbsMax", "block_1x128", kHard, "-1,1024", {}, {{}, "1,128"}},
       {"AbsMax", "block_128x128", kHard, "-1,4096", {}, {{}, "128,128"}},
+      {"Fused", "dense", kDense, "-1", "-1"},
+      {"Fused", "rows_4096", kDense, "-1,4096", "-1,4096"},
       {"Cast", "from_float32", kHard, "-1"},
       {"Cast", "to_float32", kHard, "-1"},
   };
