@@ -6,10 +6,26 @@ target_link_libraries(core_support PUBLIC ndops_verify GTest::gtest_main)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(core_tests ${sources})
 target_link_libraries(core_tests PRIVATE core_support)
-add_test(NAME core COMMAND core_tests)
+
+# Sanitizers are slow, so each skips the long tests that would show it nothing new.
+set(filter *)
+if(NDOPS_SANITIZE MATCHES thread)
+  set(filter *Thread*:Errors.*:Streaming.CopiesAndMaximum)
+elseif(NDOPS_SANITIZE)
+  set(filter -Exhaustive.Casts*:Streaming.Signs)
+endif()
+add_test(NAME core COMMAND core_tests --gtest_filter=${filter})
 
 if(NDOPS_SANITIZE)
   target_compile_definitions(core_tests PRIVATE NDOPS_SANITIZED)
   set_tests_properties(core PROPERTIES ENVIRONMENT_MODIFICATION
     "ASAN_OPTIONS=path_list_append:allocator_may_return_null=1;TSAN_OPTIONS=path_list_append:allocator_may_return_null=1")
+else()
+  target_compile_options(core_support PUBLIC -O1)  # The tests spend their time in the libraries.
+  add_executable(memory_tests memory.cc)
+  target_link_libraries(memory_tests PRIVATE core_support)
+  add_test(NAME memory COMMAND memory_tests)
 endif()
+
+add_executable(huge_tests EXCLUDE_FROM_ALL huge.cc)
+target_link_libraries(huge_tests PRIVATE core_support)

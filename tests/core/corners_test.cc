@@ -158,6 +158,22 @@ TEST(Corners, OutOverlapsAsIfTheInputWereCopied) {
   EXPECT_TRUE(holds(View(x, int32, {4}), {1, -2, -1, -2}));
 }
 
+TEST(Corners, NaturalStridesFollowTheInputsMemoryOrder) {
+  const auto strides_for = [](std::string_view op, const View& x,
+                              const Attributes& attributes = {}) {
+    const View* tensors[] = {&x};
+    Args args = args_of(attributes);
+    args.tensors = tensors;
+    return Call(op_named(op), args).natural_strides();
+  };
+  float data[48];
+  const View x(data + 2, float32, {2, 3, 4}, {-2, 16, 4});
+  EXPECT_EQ(strides_for("Neg", x), Dims({1, 8, 2}));
+  EXPECT_EQ(strides_for("ReduceMax", x, {.lists = {List{1}}}), Dims({1, 2}));
+  EXPECT_EQ(strides_for("Slice", x, {.lists = {List{0, 0, 1}, List{2, 2, 3}}}), Dims({1, 6, 2}));
+  EXPECT_EQ(strides_for("Abs", View(data, float32, {2, 3}, {0, 1})), Dims({3, 1}));
+}
+
 TEST(Corners, ScalarsTakeTheDTypeIfTheyFit) {
   EXPECT_TRUE(holds(Scalar(0.3, float8_e4m3fn), {0.3125}));
   EXPECT_TRUE(holds(Scalar(int64_t{-5}, float4_e2m1), {-4}));

@@ -35,7 +35,7 @@ class Property : public testing::TestWithParam<const Operator*> {
   }
 };
 
-TEST_P(Property, Small) { check(2500, {.max_bytes = 4 << 10}, kOneThread); }
+TEST_P(Property, Small) { check(5000, {.max_bytes = 4 << 10}, kOneThread); }
 
 TEST_P(Property, AcrossTiles) {
   check(300, {.min_bytes = 4 << 10, .max_bytes = 128 << 10}, kOneThread);
@@ -43,6 +43,12 @@ TEST_P(Property, AcrossTiles) {
 
 TEST_P(Property, AcrossThreads) {
   check(44, {.min_bytes = 128 << 10, .max_bytes = 1 << 20}, kThreadCounts);
+}
+
+// Large enough that threads claim work piece by piece, and that there can be dozens of them.
+TEST_P(Property, AcrossManyThreads) {
+  constexpr int kCounts[] = {2, 48};
+  check(4, {.min_bytes = 3 << 20, .max_bytes = 5 << 20}, kCounts);
 }
 
 TEST_P(Property, OutOverlapsAnInput) {

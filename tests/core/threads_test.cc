@@ -72,6 +72,18 @@ TEST_F(Threads, WorkersWakeAfterSleeping) {
   }
 }
 
+TEST_F(Threads, NeighboursShareAByteOfFloat4) {
+  constexpr int64_t kCount = 600'001;
+  verify::Random random(next_seed());
+  const Array x = edge_values(random, DType::float4_e2m1, {kCount + 1});
+  Case c = verify::dense_case(op_named("Neg"), {&x, 1});
+  c.inputs[0].shape = {kCount};
+  c.inputs[0].offset = 1;
+  expect_reference(c);
+  c.out = c.inputs[0];
+  EXPECT_TRUE(passes(c, kThreadCounts));
+}
+
 // The sanitizers' own runtimes do not survive a fork with threads running.
 #if !defined(NDOPS_SANITIZED)
 
@@ -107,6 +119,16 @@ TEST(ThreadsDeathTest, TheDefaultCountFollowsTheAffinityMask) {
     _exit(computes_rightly(0) ? 0 : 2);
   };
   EXPECT_EXIT(on_one_cpu(), testing::ExitedWithCode(0), "");
+}
+
+TEST(ThreadsDeathTest, CallsWorkWhileTheProcessEnds) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto compute_and_exit = [] {
+    std::atexit([] { _exit(computes_rightly(1) ? 0 : 1); });
+    computes_rightly(0);
+    std::exit(2);
+  };
+  EXPECT_EXIT(compute_and_exit(), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

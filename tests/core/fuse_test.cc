@@ -1,0 +1,189 @@
+// Fused functions give what their steps give when the reference runs them one by one.
+
+#include <fmt/core.h>
+
+#include "support.h"
+
+namespace ndops::test {
+namespace {
+
+using verify::Limits;
+using verify::Random;
+
+/// Builds a random function of a case's inputs, and its value, side by side.
+class RandomTree {
+ public:
+  RandomTree(uint64_t seed, DType dtype, const Limits& limits)
+      : random_(seed), limits_(limits), dtype_(dtype) {
+    case_.seed = seed;
+  }
+
+  testing::AssertionResult check(std::span<const int> thread_counts) {
+    Node root = grow(verify::random_shape(random_, dtype_, -1, limits_), random_.between(1, 4));
+    if (random_.one_in(2)) root = reduce(root);
+    // A reduction in the middle splits the function.
+    if (random_.one_in(6)) root = sign(root);
+    if (random_.one_in(6)) root = apply("Maximum", {root, reduce(root, true, "ReduceMax")});
+    if (random_.one_in(10)) root = apply("Cast", {root}, {.dtype = DType::float32});
+
+    const Fused fused(root.expr, static_cast<int>(case_.inputs.size()));
+    case_.op = &fused.op();
+    case_.expected = root.value;
+    add_out(case_, random_, limits_);
+    return passes(case_, thread_counts) << " for " << root.text;
+  }
+
+ private:
+  struct Node {
+    Expr expr;
+    Array value;
+    std::string text;
+  };
+
+  /// A value of exactly this shape.
+  Node grow(const List& shape, int64_t depth) {
+    for (const Node& node : made_) {
+      if (node.value.shape == shape && random_.one_in(6)) return node;
+    }
+    const int64_t choice = depth == 0 ? 0 : random_.between(1, 6);
+    const Node node = choice == 0   ? input(shape)
+                      : choice <= 2 ? sign(grow(shape, depth - 1))
+                      : choice <= 5 ? maximum(shape, depth - 1)
+                                    : slice(shape, depth - 1);
+    return made_.emplace_back(node);
+  }
+
+  Node input(const List& shape) {
+    const auto index = static_cast<int>(case_.inputs.size());
+    const int64_t group = random_.pick({1, 16, verify::product(shape)});
+    const Array x = needle_values(random_, dtype_, shape, group, random_.one_in(2));
+    return {Expr::input(index), add_input(case_, random_, x, limits_), fmt::format("x{}", index)};
+  }
+
+  Node sign(const Node& x) {
+    return apply(takes("Neg", x.value.dtype) && !random_.one_in(3) ? "Neg" : "Abs", {x});
+  }
+
+  Node maximum(const List& shape, int64_t depth) {
+    const Node a = grow(shape, depth);
+    const Node b = grow(random_.one_in(3) ? random_broadcast(random_, shape) : shape, depth);
+    return random_.one_in(2) ? apply("Maximum", {a, b}) : apply("Maximum", {b, a});
+  }
+
+  Node slice(const List& shape, int64_t depth) {
+    List larger = shape, offsets(shape.size());
+    for (int i = 0; i < 2 && !shape.empty(); ++i) {
+      const int64_t axis = random_.between(0, std::ssize(shape) - 1);
+      offsets[axis] += random_.between(0, 1);
+      larger[axis] = offsets[axis] + shape[axis] + random_.between(0, 1);
+    }
+    return apply("Slice", {grow(larger, depth)}, {.lists = {offsets, shape}});
+  }
+
+  Node reduce(const Node& x, bool keep_dims = false, const char* op = nullptr) {
+    const int rank = static_cast<int>(x.value.shape.size());
+    if (op == nullptr && rank >= 2 && random_.one_in(4)) {
+      const List block = {random_.pick({1, 1, 3, 16}), random_.pick({2, 5, 16, 32, 128})};
+      return apply("AbsMax", {x}, {.lists = {std::nullopt, block}});
+    }
+    if (op == nullptr) op = random_.one_in(3) ? "AbsMax" : "ReduceMax";
+    return apply(
+        op, {x},
+        {.lists = {random_axes(random_, rank)}, .flags = {keep_dims || random_.one_in(2), true}});
+  }
+
+  static Node apply(const char* op, std::initializer_list<Node> inputs,
+                    const Attributes& attributes = {}) {
+    std::vector<Expr> exprs;
+    std::vector<Array> values;
+    std::string text = std::string(op) + "(";
+    for (const Node& input : inputs) {
+      exprs.push_back(input.expr);
+      values.push_back(input.value);
+      text += (exprs.size() > 1 ? ", " : "") + input.text;
+    }
+    for (const auto& list : attributes.lists) {
+      if (list) text += ", " + to_string(*list);
+    }
+    return {Expr::apply(op_named(op), exprs, args_of(attributes)),
+            reference(op, values, attributes), text + ")"};
+  }
+
+  Random random_;
+  Limits limits_;
+  DType dtype_;
+  Case case_;
+  std::vector<Node> made_;
+};
+
+void check_random_trees(int count, const Limits& limits, std::span<const int> thread_counts) {
+  const auto signatures = signatures_of("Maximum");
+  for (int i = 0; i < scaled(count) && !has_seen_enough(); ++i) {
+    const DType dtype = signatures[i % signatures.size()].input;
+    EXPECT_TRUE(RandomTree(next_seed(), dtype, limits).check(thread_counts));
+  }
+}
+
+TEST(Fuse, SmallRandomTrees) { check_random_trees(3000, {.max_bytes = 2 << 10}, kOneThread); }
+
+TEST(Fuse, RandomTreesAcrossTiles) { check_random_trees(200, {4 << 10, 32 << 10}, kOneThread); }
+
+TEST(Fuse, RandomTreesAcrossThreads) {
+  check_random_trees(19, {128 << 10, 256 << 10}, kThreadCounts);
+}
+
+TEST(Fuse, OneFunctionServesAnyShapeAndDType) {
+  const Fused f =
+      fuse([](const Expr& a, const Expr& b) { return reduce_max(maximum(neg(a), abs(b))); });
+  EXPECT_TRUE(holds(f(tensor_of(DType::int8, {-9, 2}), tensor_of(DType::int8, {-3})), {9}));
+  EXPECT_TRUE(
+      holds(f(tensor_of(DType::hifloat8, {1}), tensor_of(DType::hifloat8, {2, -16, 3})), {16}));
+}
+
+TEST(Fuse, AConstantTakesTheOtherOperandsDType) {
+  const Fused relu = fuse([](const Expr& x) { return maximum(x, Expr::constant(int64_t{0})); });
+  EXPECT_TRUE(holds(relu(tensor_of(DType::float4_e2m1, {-1, 3, -0.0})), {0, 3, 0}));
+  EXPECT_TRUE(holds(relu(tensor_of(DType::int64, {-1, 3})), {0, 3}));
+}
+
+TEST(Fuse, ComplexInputs) {
+  const Tensor z = tensor_of(DType::complex64, {3, 4, -5, 12, 0, 1});
+  EXPECT_TRUE(holds(fuse([](const Expr& x) { return neg(slice(x, {1}, {1})); })(z), {5, -12}));
+  EXPECT_TRUE(holds(fuse([](const Expr& x) { return reduce_max(neg(abs(neg(x)))); })(z), {-1}));
+  EXPECT_TRUE(holds(fuse([](const Expr& x) { return absmax(neg(x)); })(z), {13}));
+}
+
+// Unless a shared value is computed once, this takes 2^100 steps.
+TEST(Fuse, ALongChainOfSharedValues) {
+  const Fused f = fuse([](Expr x) {
+    for (int i = 0; i < 100; ++i) x = neg(maximum(x, neg(x)));
+    return x;
+  });
+  EXPECT_TRUE(holds(f(tensor_of(DType::float16, {1, -2})), {-1, -2}));
+}
+
+TEST(Fuse, MoreInputsThanOnePassTakes) {
+  constexpr int kInputs = 50;
+  const Fused f = fuse([](const Expr& x) {
+    Expr y = slice(x, {0}, {2});
+    for (int i = 1; i < kInputs; ++i) y = maximum(y, slice(x, {2 * i}, {2}));
+    return y;
+  });
+  for (int winner = 0; winner < 2 * kInputs; winner += 2) {
+    std::vector<Value> x(size_t{2} * kInputs, 1);
+    x[winner] = 7;
+    EXPECT_TRUE(holds(f(tensor_of(DType::int16, x)), {7, 1})) << winner;
+  }
+}
+
+TEST(Fuse, AStepsErrorIsTheFunctionsError) {
+  const Fused f =
+      fuse([](const Expr& a, const Expr& b) { return reduce_max(maximum(neg(a), b), {1}); });
+  const Tensor x(DType::float32, {3}), flags(DType::bool_, {3, 3});
+  EXPECT_TRUE(refuses([&] { f(x, x); }, Error::Kind::axis, {"reduce_max", "(3,)"}));
+  EXPECT_TRUE(refuses([&] { f(flags, flags); }, Error::Kind::dtype, {"neg", "bool"}));
+  EXPECT_TRUE(refuses([&] { f(x); }, Error::Kind::value, {"1", "2"}));
+}
+
+}  // namespace
+}  // namespace ndops::test
