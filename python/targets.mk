@@ -1,4 +1,4 @@
 .PHONY: test-installs
 
-test-installs: $(PYTHON)
+test-installs: $(VENV)/installed ## Install the sdist, the wheel and git+file://, and use each
 	$(PYTHON) -m pytest tests/python/installs.py

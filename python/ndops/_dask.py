@@ -48,7 +48,8 @@ def _elementwise(function: Function, operands: list[Any], name: str, meta: Any) 
         if isinstance(x, int | float | np.generic):
             arguments += [x, None]
         else:
-            arguments += [da.asarray(x), axes[meta.ndim - x.ndim :]]
+            lazy = x if isinstance(x, da.Array) else da.from_array(np.asarray(x))
+            arguments += [lazy, axes[meta.ndim - x.ndim :]]
     return da.blockwise(function, axes, *arguments, meta=meta, token=name)
 
 

@@ -61,6 +61,18 @@ def to_float(tensor: Tensor) -> float:
     return float(item(tensor))
 
 
+def to_int(tensor: Tensor) -> int:
+    return int(item(tensor))
+
+
+def equal(tensor: Tensor, other: object) -> Any:
+    return _values(tensor) == (_values(other) if isinstance(other, Tensor) else other)
+
+
+def unequal(tensor: Tensor, other: object) -> Any:
+    return ~equal(tensor, other)
+
+
 def length(tensor: Tensor) -> int:
     if not tensor.shape:
         raise TypeError("a tensor of rank 0 has no len()")

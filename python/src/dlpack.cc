@@ -90,7 +90,12 @@ Managed* manage(Tensor tensor) {
     Managed managed;
     Tensor tensor;
   };
-  const DLDataType type = type_of(tensor.dtype);
+  DLDataType type = type_of(tensor.dtype);
+  if (forms_pairs(tensor.dtype, tensor.shape)) {
+    type.lanes = 2;
+    tensor.shape.end()[-1] /= 2;
+    tensor.strides = row_major_strides(tensor.shape);
+  }
   auto* owner = new Export{{}, std::move(tensor)};
   Tensor& held = owner->tensor;
   Managed& managed = owner->managed;

@@ -185,9 +185,13 @@ Tensor([0.3125, 16.0, -96.0], dtype=hifloat8)
   def_in_python(type, "__array__", "to_numpy");
   def_in_python(type, "__bool__", "to_bool");
   def_in_python(type, "__float__", "to_float");
+  def_in_python(type, "__int__", "to_int");
+  def_in_python(type, "__eq__", "equal");
+  def_in_python(type, "__ne__", "unequal");
   def_in_python(type, "__len__", "length");
   def_in_python(type, "__reduce__", "reduce");
   def_in_python(type, "__repr__", "describe");
+  type.attr("__hash__") = nb::none();
   type.attr("__module__") = "ndops";
 
   module.def("frombuffer", from_buffer, "data"_a, "dtype"_a, "shape"_a,

@@ -43,16 +43,10 @@ class Torch final : public Adapter {
 
   nb::object compute(const Job& job) const override {
     const Call& call = job.call;
-    const bool pairs = bits(call.dtype()) == 4;
     PyObject* dtype = dtypes_[static_cast<int>(call.dtype())];
-    if (dtype == Py_None || (pairs && (call.shape().empty() || call.shape().end()[-1] % 2 != 0))) {
-      return tensors().compute(job);
-    }
-    Dims shape = call.shape();
-    if (pairs) shape.end()[-1] /= 2;
-    const Dims strides = pairs ? row_major_strides(shape) : call.natural_strides();
-    return call.device().is_cuda() ? compute_on_gpu(job, dtype, shape, strides)
-                                   : compute_on_cpu(job, shape, strides);
+    const bool pairs = forms_pairs(call.dtype(), call.shape());
+    if (dtype == Py_None || (bits(call.dtype()) == 4 && !pairs)) return tensors().compute(job);
+    return call.device().is_cuda() ? compute_on_gpu(job, dtype, pairs) : compute_on_cpu(job, pairs);
   }
 
   void written(const Operand& out) const override {
@@ -91,26 +85,22 @@ class Torch final : public Adapter {
             is_true(PyObject_CallNoArgs(is_grad_enabled_)));
   }
 
-  // The memory is ours, for its huge pages and the result cache. `shape` and `strides` are as
-  // PyTorch counts them.
-  nb::object compute_on_cpu(const Job& job, const Dims& shape, const Dims& strides) const {
+  // The memory is ours, for its huge pages and the result cache.
+  nb::object compute_on_cpu(const Job& job, bool pairs) const {
     Tensor result(job.call.dtype(), job.call.shape());
-    const bool pairs = bits(result.dtype) == 4;
-    if (pairs) job.fill(result);
-    result.shape = shape;
-    result.strides = strides;
-    if (!pairs) job.fill(result);
-
+    if (!pairs) result.strides = job.call.natural_strides();
+    job.fill(result);
     DLManagedTensorVersioned* managed = to_dlpack(std::move(result));
-    if (pairs) managed->dl_tensor.dtype.lanes = 2;
     void* object = nullptr;
     if (api_.managed_tensor_to_py_object_no_sync(managed, &object) != 0) nb::raise_python_error();
     return nb::steal(static_cast<PyObject*>(object));
   }
 
   // A tensor that PyTorch made itself, as `record_stream` ignores memory lent through DLPack.
-  nb::object compute_on_gpu(const Job& job, PyObject* dtype, const Dims& shape,
-                            const Dims& strides) const {
+  nb::object compute_on_gpu(const Job& job, PyObject* dtype, bool pairs) const {
+    Dims shape = job.call.shape();
+    if (pairs) shape.end()[-1] /= 2;
+    const Dims strides = pairs ? row_major_strides(shape) : job.call.natural_strides();
     const nb::object shape_tuple = to_python(shape), strides_tuple = to_python(strides);
     const nb::int_ device(job.call.device().index);
     PyObject* arguments[] = {shape_tuple.ptr(), strides_tuple.ptr(), dtype, device.ptr()};

@@ -15,6 +15,8 @@ def test_hifloat8_round_trip():
     assert (t.shape, t.dtype, t.ndim, t.size, t.nbytes) == ((2, 3), "hifloat8", 2, 6, 6)
     assert (t.device, len(t)) == ("cpu", 2)
     assert t.tobytes() == bytes([0x09, 0x32, 0x40, 0xC1, 0x4A, 0x80])
+    assert (t == 16).sum() == 1 and (t != nd.abs(t))[1].tolist() == [True, False, True]
+    assert int(nd.slice(t, (0, 0), (1, 1))) == 1
     assert float(nd.absmax(nd.slice(t, (0, 0), (2, 2)))) == 96
     assert np.asarray(nd.cast(t, "float32"))[0].tolist() == [1.125, 0.3125, 16]
     assert np.asarray(t, "float64")[1, 0] == -20

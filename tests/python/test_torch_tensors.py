@@ -61,6 +61,8 @@ def test_float4_is_in_pairs():
     assert packed.dtype == x.dtype
     assert_equal(packed.view(torch.uint8), x.view(torch.uint8))
     assert_equal(nd.cast(nd.absmax(x, 1), "float32"), torch.tensor([6.0, 3.0]))
+    held = nd.frombuffer(bytearray([0x21, 0xF3, 0x09, 0x54]), x.dtype, (2, 4))
+    assert_equal(torch.from_dlpack(held).view(torch.uint8), x.view(torch.uint8))
     odd = nd.slice(x, (0, 1), (-1, 3))
     assert isinstance(odd, nd.Tensor) and odd.tolist() == values[:, 1:].tolist()
     with pytest.raises(ValueError, match="stride 1"):
