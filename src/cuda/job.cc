@@ -138,6 +138,10 @@ bool describe(const Plan& plan, std::span<const int> order, Job& job) {
   for (int i = 0; i < plan.num_inputs; ++i) {
     if (!layouts.add(plan.in[i], plan.dtype, job.in[i])) return false;
   }
+  const auto is_strided = [](const Access& in) { return in.kind == Access::Kind::strided; };
+  job.form.unary = plan.num_steps == 0;
+  job.form.dense =
+      (job.form.unary || job.chain) && std::none_of(job.in, job.in + plan.num_inputs, is_strided);
   return layouts.add(plan.out, plan.out_dtype, job.out);
 }
 

@@ -60,6 +60,12 @@ struct PackedOrder {
   friend bool operator==(const PackedOrder&, const PackedOrder&) = default;
 };
 
+/// What a kernel may take for granted about a job. Each guarantee saves it registers.
+struct Form {
+  bool unary;  ///< The program has no steps.
+  bool dense;  ///< No input is strided, and the program is unary or a chain.
+};
+
 struct Job {
   static constexpr int kAxes = 40;
   static constexpr int kOrders = 4;
@@ -70,6 +76,7 @@ struct Job {
   };
 
   uint32_t size;  ///< The number of indices.
+  Form form;
   bool sign_magnitude;
   bool ranked;  ///< The elements are hifloat8 codes, and their lanes are ranks.
   bool chain;   ///< Each `b` is an input, and each `a` but the first is the previous step.

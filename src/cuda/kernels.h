@@ -6,7 +6,7 @@
 #include "cuda/job.h"
 #include "cuda/runtime.h"
 
-// The kernel families. Each is compiled per lane width, which `bits` selects.
+// The kernel families. Each is compiled per lane width, which `bits` selects, and per `Form`.
 namespace ndops::cuda {
 
 /// Blocks take tiles of the indices seen as rows of `row_length`. Where an input is transposed,
@@ -30,14 +30,19 @@ void launch_columns(const Gpu& gpu, const Job& job, int bits, const Reduction& s
 /// For runs of a pack or more. The job's indices nest as [slabs, columns, rows, run].
 void launch_runs(const Gpu& gpu, const Job& job, int bits, const Reduction& shape);
 
-/// Calls `function(width, unary)` with the constants that select a kernel for `job`.
+/// Calls `function(width, unary, dense)` with the constants that select a kernel for `job`.
 template <int kWidth = 4, class Function>
 void with_variant(const Job& job, int bits, Function function) {
   if constexpr (kWidth < 64) {
     if (bits > kWidth) return with_variant<2 * kWidth>(job, bits, function);
   }
-  constexpr std::integral_constant<int, kWidth> width;
-  job.num_steps == 0 ? function(width, std::true_type()) : function(width, std::false_type());
+  const auto with = [](bool flag, auto use) {
+    flag ? use(std::true_type()) : use(std::false_type());
+  };
+  with(job.form.unary, [&](auto unary) {
+    with(job.form.dense,
+         [&](auto dense) { function(std::integral_constant<int, kWidth>(), unary, dense); });
+  });
 }
 
 constexpr uint32_t ceil_div(uint32_t a, uint32_t b) { return (a + b - 1) / b; }

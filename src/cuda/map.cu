@@ -18,7 +18,7 @@ struct MapTiling {
   Divisor tiles_across;
 };
 
-template <int B, bool kUnary>
+template <int B, bool kUnary, bool kDense>
 __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
     map_kernel(const __grid_constant__ Job job, const MapTiling tiling) {
   constexpr uint32_t N = kPackLanes<B>;
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
     index[u] = max((pack[u] < end ? pack[u] : pack[0]) * N, tiling.head) - tiling.head;
   }
   Pack<B> result[kUnroll];
-  evaluate<kUnary>(job, index, N, result);
+  evaluate<kUnary, kDense>(job, index, N, result);
 #pragma unroll
   for (int u = 0; u < kUnroll; ++u) {
     const uint32_t lanes = index[u] == 0 ? N - tiling.head : N;
@@ -80,8 +80,8 @@ void launch_map(const Gpu& gpu, const Job& job, int bits, uint32_t row_length) {
     tiling.tiles_across = Divisor(ceil_div(row_length / lanes + 4, kTilePacks / height));
     blocks = ceil_div(tiling.rows, height) * tiling.tiles_across.value;
   }
-  with_variant(job, bits, [&](auto width, auto unary) {
-    gpu.launch(map_kernel<width, unary>, blocks, job, tiling);
+  with_variant(job, bits, [&](auto width, auto unary, auto dense) {
+    gpu.launch(map_kernel<width, unary, dense>, blocks, job, tiling);
   });
 }
 

@@ -213,12 +213,12 @@ __device__ void load_strided(const Job& job, const Access& in, const uint32_t (&
 
 /// Loads the lanes of `in` from each index on. Those past the first `needed` of a pack, or past
 /// the job's end, hold anything.
-template <int B, int U>
+template <bool kDense, int B, int U>
 __device__ __forceinline__ void load(const Job& job, const Access& in, const uint32_t (&index)[U],
                                      uint32_t needed, Pack<B> (&packs)[U]) {
   if (in.kind == Access::Kind::flat) {
     load_flat(job, in, index, packs);
-  } else if (in.kind == Access::Kind::strided) {
+  } else if (!kDense && in.kind == Access::Kind::strided) {
     load_strided(job, in, index, needed, packs);
   } else {
 #pragma unroll

@@ -16,7 +16,7 @@ __device__ __noinline__ Pack<B> evaluate_tree(const Job& job, uint32_t index, ui
     for (int side = 0; side < 2; ++side) {
       const Ref ref = i == job.num_steps ? job.result : side == 0 ? job.steps[i].a : job.steps[i].b;
       if (ref.value < job.num_inputs) {
-        load(job, job.in[ref.value], {index}, needed, b);
+        load<false>(job, job.in[ref.value], {index}, needed, b);
       } else {
         b[0] = steps[ref.value - job.num_inputs];
       }
@@ -29,16 +29,15 @@ __device__ __noinline__ Pack<B> evaluate_tree(const Job& job, uint32_t index, ui
   }
 }
 
-/// The result's lanes from each index on; see `load` for `needed`. `kUnary` says that the program
-/// has no steps, which saves the registers for another block on each multiprocessor.
-template <bool kUnary, int B, int U>
+/// The result's lanes from each index on; see `load` for `needed`, and `Form`.
+template <bool kUnary, bool kDense, int B, int U>
 __device__ __forceinline__ void evaluate(const Job& job, const uint32_t (&index)[U],
                                          uint32_t needed, Pack<B> (&result)[U]) {
   if constexpr (kUnary) {
-    load(job, job.in[job.result.value], index, needed, result);
+    load<kDense>(job, job.in[job.result.value], index, needed, result);
     return apply_sign(result, job.result.sign, job.sign_magnitude);
   }
-  if (!job.chain) {
+  if (!kDense && !job.chain) {
 #pragma unroll
     for (int u = 0; u < U; ++u) result[u] = evaluate_tree<B>(job, index[u], needed);
     return;
@@ -47,7 +46,7 @@ __device__ __forceinline__ void evaluate(const Job& job, const uint32_t (&index)
   for (int i = -1; i < job.num_steps; ++i) {
     const Ref ref = i < 0 ? job.steps[0].a : job.steps[i].b;
     Pack<B> next[U];
-    load(job, job.in[ref.value], index, needed, next);
+    load<kDense>(job, job.in[ref.value], index, needed, next);
     apply_sign(next, ref.sign, job.sign_magnitude);
     if (i < 0) {
 #pragma unroll

@@ -15,13 +15,13 @@ inline constexpr uint32_t kWholeWarp = 0xFFFF'FFFF;
 
 /// The blocks that the GPU runs at a time.
 inline uint32_t resident_blocks(const Gpu& gpu, const Job& job) {
-  return blocks_per_multiprocessor(job.num_steps == 0) * gpu.multiprocessors();
+  return blocks_per_multiprocessor(job.form.unary) * gpu.multiprocessors();
 }
 
-template <bool kUnary, int B>
+template <bool kUnary, bool kDense, int B>
 __device__ __forceinline__ void evaluate_keys(const Job& job, const uint32_t (&index)[kUnroll],
                                               uint32_t needed, Pack<B> (&keys)[kUnroll]) {
-  evaluate<kUnary>(job, index, needed, keys);
+  evaluate<kUnary, kDense>(job, index, needed, keys);
   to_keys(keys, job.orders[0]);
 }
 

@@ -18,7 +18,7 @@ struct ColumnTiling {
   Split split;
 };
 
-template <int B, bool kUnary>
+template <int B, bool kUnary, bool kDense>
 __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
     columns_kernel(const __grid_constant__ Job job, const __grid_constant__ ColumnTiling tiling) {
   constexpr uint32_t N = kPackLanes<B>;
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
         index[u] = start + row * tiling.row_length;
       }
       Pack<B> keys[kUnroll];
-      evaluate_keys<kUnary>(job, index, needed, keys);
+      evaluate_keys<kUnary, kDense>(job, index, needed, keys);
 #pragma unroll
       for (const Pack<B>& pack : keys) keep_larger(best[0], pack);
     }
@@ -99,8 +99,8 @@ void launch_columns(const Gpu& gpu, const Job& job, int bits, const Reduction& s
 
   const auto memory = tiling.split.plan(gpu, job, bits, shape.slabs * tiling.tiles_across.value,
                                         columns, ceil_div(shape.rows, kUnroll * tiling.height));
-  with_variant(job, bits, [&](auto width, auto unary) {
-    gpu.launch(columns_kernel<width, unary>, tiling.split.blocks(), job, tiling);
+  with_variant(job, bits, [&](auto width, auto unary, auto dense) {
+    gpu.launch(columns_kernel<width, unary, dense>, tiling.split.blocks(), job, tiling);
   });
 }
 

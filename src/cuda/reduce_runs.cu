@@ -16,7 +16,7 @@ struct RunTiling {
   Split split;
 };
 
-template <int B, bool kUnary>
+template <int B, bool kUnary, bool kDense>
 __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
     runs_kernel(const __grid_constant__ Job job, const __grid_constant__ RunTiling tiling) {
   constexpr int32_t N = kPackLanes<B>;
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
       index[u] = row_start + min(max(column, 0), static_cast<int32_t>(tiling.run) - N);
     }
     Pack<B> keys[kUnroll];
-    evaluate_keys<kUnary>(job, index, N, keys);
+    evaluate_keys<kUnary, kDense>(job, index, N, keys);
 #pragma unroll
     for (const Pack<B>& pack : keys) largest.absorb(pack);
   }
@@ -86,8 +86,8 @@ void launch_runs(const Gpu& gpu, const Job& job, int bits, const Reduction& shap
   const uint32_t tiles = ceil_div(tiling.outputs, kThreads / group);
   const uint32_t steps = group == kThreads ? ceil_div(tiling.packs, kTilePacks) : 1;
   const auto memory = tiling.split.plan(gpu, job, bits, tiles, 1, steps);
-  with_variant(job, bits, [&](auto width, auto unary) {
-    gpu.launch(runs_kernel<width, unary>, tiling.split.blocks(), job, tiling);
+  with_variant(job, bits, [&](auto width, auto unary, auto dense) {
+    gpu.launch(runs_kernel<width, unary, dense>, tiling.split.blocks(), job, tiling);
   });
 }
 

@@ -17,7 +17,7 @@ struct SlabTiling {
   Fold fold;
 };
 
-template <int B, bool kUnary>
+template <int B, bool kUnary, bool kDense>
 __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
     slabs_kernel(const __grid_constant__ Job job, const __grid_constant__ SlabTiling tiling) {
   constexpr uint32_t N = kPackLanes<B>;
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
       index[u] = start + (slot <= last_slot ? slot : threadIdx.x) * N;
     }
     Pack<B> keys[kUnroll];
-    evaluate_keys<kUnary>(job, index, N, keys);
+    evaluate_keys<kUnary, kDense>(job, index, N, keys);
 #pragma unroll
     for (int u = 0; u < kUnroll; ++u) {
       const uint32_t slot = u * kThreads + threadIdx.x;
@@ -83,8 +83,8 @@ void launch_slabs(const Gpu& gpu, const Job& job, int bits, const Reduction& sha
   tiling.shrink = shape.run % lanes == 0 ? lanes : shape.run % word_lanes == 0 ? word_lanes : 1;
   const uint32_t run = shape.run / tiling.shrink;
   tiling.fold = Fold({slabs, shape.rows, shape.columns, run}, shape.columns * run, bits);
-  with_variant(job, bits, [&](auto width, auto unary) {
-    gpu.launch(slabs_kernel<width, unary>, ceil_div(shape.slabs, slabs), job, tiling);
+  with_variant(job, bits, [&](auto width, auto unary, auto dense) {
+    gpu.launch(slabs_kernel<width, unary, dense>, ceil_div(shape.slabs, slabs), job, tiling);
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// The numbers that shape the launches, as measured on an H100.
+// The numbers that shape the launches.
 namespace ndops::cuda {
 
 inline constexpr int kThreads = 256;
