@@ -23,7 +23,7 @@ def in_turns(*calls: Callable[[], object], seconds: float = 0.3) -> list[float]:
 
 
 print(f"{'bytes':>10}  {'ndops alone':>12} {'in turns':>9}  {'torch alone':>12} {'in turns':>9}")
-for columns in (67, 1031, 2111, 25013):
+for columns in (67, 151, 311, 2111, 25013):
     x = torch.randn(1009, columns)
     ours, theirs = partial(nd.reduce_max, x, 1), partial(torch.amax, x, 1)
     alone = in_turns(ours) + in_turns(theirs)

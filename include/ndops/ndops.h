@@ -11,4 +11,5 @@
 #include "ndops/runtime.h"
 #include "ndops/scalar.h"
 #include "ndops/shape.h"
+#include "ndops/team.h"
 #include "ndops/tensor.h"

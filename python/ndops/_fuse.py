@@ -177,7 +177,9 @@ class Traced:
     )
     shape = ndim = size = dtype = property(__len__)
     __getitem__ = _refusal("a traced tensor cannot be indexed; use ndops.slice")
-    __array__ = __array_ufunc__ = __dlpack__ = _refusal("only ndops' operators can take a traced tensor")
+    __array__ = __array_ufunc__ = __dlpack__ = _refusal(
+        "only ndops' operators can take a traced tensor"
+    )
 
 
 class Deferred:

@@ -2,6 +2,7 @@
 
 #include "errors.h"
 #include "ndops/catalogue.h"
+#include "openmp.h"
 
 // What the operators need from an array library: a view of its arrays, and new ones for results.
 namespace ndops::python {
@@ -31,9 +32,12 @@ struct Job {
   const Operand& leader;  ///< The input whose library gets the result.
   bool large;             ///< Worth releasing the GIL for.
 
+  bool on_torch_tensors() const;
+
   template <class Work>
   void unlocked(const Work& work) const {
     if (!large) return work();
+    const TeamScope team(torch_team(on_torch_tensors()));
     const nb::gil_scoped_release release;
     work();
   }

@@ -2,6 +2,7 @@
 // `Adapter`'s way, where ndops/_torch.py resolves or refuses them.
 
 #include <array>
+#include <typeinfo>
 
 #include "arguments.h"
 #include "dlpack.h"
@@ -129,6 +130,8 @@ class Torch final : public Adapter {
 };
 
 }  // namespace
+
+bool Job::on_torch_tensors() const { return typeid(*leader.library) == typeid(Torch); }
 
 const Adapter* new_torch_adapter(nb::handle description) {
   const nb::module_ torch = nb::module_::import_("torch");

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "cpu/targets.h"
+#include "cpu/team.h"
 #include "ndops/runtime.h"
 // After cpu/targets.h, which configures Highway.
 #include <hwy/cache_control.h>
@@ -155,6 +156,7 @@ int threads_for(int64_t bytes) {
 }
 
 void run_parts(int parts, int64_t bytes, void (*body)(const void*, int), const void* context) {
+  if (run_on_team(parts, bytes, body, context)) return;
   std::exception_ptr error;
   const auto attempt = [&](const auto& step) {
     try {

@@ -11,8 +11,7 @@ import pytest
 import ndops as nd
 
 
-def run(code):
-    prologue = "import os, sys\nimport numpy as np\nimport ndops as nd\n"
+def run(code, prologue="import os, sys, numpy as np, ndops as nd\n"):
     command = [sys.executable, "-c", prologue + textwrap.dedent(code)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")
@@ -43,6 +42,35 @@ def test_calls_work_after_fork():
             os._exit(0 if nd.reduce_max(nd.neg(x)[1:]) == -1 else 1)
         print(os.wait()[1], nd.reduce_max(x), nd.get_num_threads())
     """) == ["0", "2999999", "3"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_pytorch_threads_are_shared_but_not_after_fork():
+    pytest.importorskip("torch")
+    assert run(
+        """
+        import signal, warnings, torch
+        warnings.simplefilter("ignore")
+        torch.set_num_threads(2)
+        x = torch.arange(3_000_000)
+        expected = (-x).numpy()
+        def report():
+            signal.alarm(60)
+            import ndops as nd
+            nd.set_num_threads(2)
+            assert np.array_equal(nd.neg(x), expected) and nd.reduce_max(expected) == 0
+            print("own" if len(os.listdir("/proc/self/task")) > threads else "shared", flush=True)
+        for forked in (True, False, True):
+            if not forked or os.fork() == 0:
+                threads = len(os.listdir("/proc/self/task"))
+                report()
+                if forked:
+                    os._exit(0)
+            else:
+                os.wait()
+        """,
+        prologue="import os, numpy as np\n",
+    ) == ["own", "shared", "own"]
 
 
 def test_many_threads_at_once():

@@ -1,0 +1,71 @@
+#include "openmp.h"
+
+#include "errors.h"
+
+#ifdef __linux__
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+namespace ndops::python {
+namespace {
+
+// GNU's interface, which the runtimes of LLVM and Intel have too.
+struct OpenMP {
+  void (*parallel)(void (*)(void*), void*, unsigned threads, unsigned flags);
+  int (*max_threads)();
+  int (*num_threads)();
+  int (*thread_num)();
+} openmp;
+
+bool usable = false;
+
+bool run_parts(int parts, void (*run)(void*, int) noexcept, void* context) {
+  if (openmp.max_threads() < parts) return false;
+  auto share = [&] {
+    for (int part = openmp.thread_num(); part < parts; part += openmp.num_threads())
+      run(context, part);
+  };
+  // The whole team, as PyTorch asks for it: another size would end or start threads.
+  openmp.parallel([](void* f) { (*static_cast<decltype(share)*>(f))(); }, &share, 0, 0);
+  return true;
+}
+
+bool connect() {
+  const nb::object path = nb::module_::import_("ndops._openmp").attr("torch_library")();
+  void* library =
+      path.is_none() ? nullptr : dlopen(nb::bytes(path).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  const auto find = [&]<class F>(F*& function, const char* name) {
+    function = reinterpret_cast<F*>(dlsym(library, name));
+    return function != nullptr;
+  };
+  // In a child of fork, OpenMP would wait for ever for its parent's threads.
+  return library && find(openmp.parallel, "GOMP_parallel") &&
+         find(openmp.max_threads, "omp_get_max_threads") &&
+         find(openmp.num_threads, "omp_get_num_threads") &&
+         find(openmp.thread_num, "omp_get_thread_num") &&
+         pthread_atfork(nullptr, nullptr, [] { usable = false; }) == 0;
+}
+
+}  // namespace
+
+Team torch_team(bool for_torch_tensors) {
+  static PyObject* const name = PyUnicode_InternFromString("torch._C");
+  static bool asked = false;
+  if (!asked && PyDict_GetItem(PyImport_GetModuleDict(), name)) {
+    asked = true;
+    usable = connect();
+  }
+  if (!usable) return nullptr;
+  thread_local const bool is_main = gettid() == getpid();
+  return for_torch_tensors || is_main ? run_parts : nullptr;
+}
+
+}  // namespace ndops::python
+
+#else
+
+ndops::Team ndops::python::torch_team(bool) { return nullptr; }
+
+#endif
