@@ -2,6 +2,7 @@
 
 import ctypes
 import operator
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -142,6 +143,11 @@ class Torch(Contestant):
             ],
             "chain": ["amax(maximum(neg(x), abs(y)), dim)"],
         }[case.op]
+        if case.group == "fused" and case.dtype.startswith("float8"):
+            # It has no float8 arithmetic, so its users widen first.
+            widened = re.sub(r"\((x|y|grouped)\)", r"(\1.to(wide))", calls[0])
+            calls = [f"{widened.replace('wide', wide)}.to(narrow)" for wide in ("single", "half")]
+            names |= {"single": torch.float32, "half": torch.bfloat16, "narrow": names["x"].dtype}
         return Entry(names, calls, _with_out(calls) if case.group == "operators" else [])
 
 

@@ -91,11 +91,12 @@ def summary(rows: list[dict[str, Any]]) -> Table:
         "Casts, against ml_dtypes and PyTorch": compare(of("casts")),
         "Random cases, against NumPy and PyTorch": compare(of("random")),
     }
-    return [["", "Cases", "Geometric mean", "Worst", "Best", "Under 0.95x"]] + [
+    return [["", "Cases", "Geometric mean", "Median", "Worst", "Best", "Under 0.95x"]] + [
         [
             name,
             str(len(r)),
             _ratio(r),
+            _ratio(r[(len(r) - 1) // 2 : len(r) // 2 + 1]),
             _ratio(r[:1]),
             _ratio(r[-1:]),
             str(sum(x.ratio < 0.95 for x in r)),
@@ -173,6 +174,8 @@ def as_markdown(runs: list[Run]) -> str:
             results = compare(own)
             ends = results[:5] + results[5:][-2:]
             parts += [f"### {title}", markdown(by_size(own, "form"))]
+            if group == "fused":  # Peers are far slower on float8, which the means should not hide.
+                parts.append(markdown(by_size(own, "dtype")))
             parts += ["The worst cases, then the best:", markdown(listing(ends))]
     return "\n\n".join([*parts, *_wrong(rows)])
 
