@@ -11,7 +11,7 @@ endif()
 
 # All of src/cuda as C++, against standin/cuda_runtime.h. These objects define the back end's
 # symbols, so the linker leaves the library's own alone.
-if(NOT NDOPS_SANITIZE MATCHES thread)
+if(NOT NDOPS_SANITIZE MATCHES thread AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cuda/*.cu)
   set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
   set(host job.cc run.cc runtime.cc)
