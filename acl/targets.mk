@@ -1,5 +1,5 @@
 .PHONY: bench-aclnn
-bench-aclnn:
-	cmake -S . -B $(BUILD) -DNDOPS_ACL=ON
-	cmake --build $(BUILD) --target bench_aclnn
+bench-aclnn: ## Time aclnn calls against the C++ API
+	cmake -S . -B $(BUILD)
+	cmake --build $(BUILD) --parallel $(JOBS) --target bench_aclnn
 	$(BUILD)/acl/bench_aclnn
