@@ -29,7 +29,7 @@ __device__ __forceinline__ Place locate(const Job& job, const Access& access, ui
   return place;
 }
 
-/// Steps through an operand's offsets in the order of the indices.
+/// Steps through an operand's offsets in the order of the indices, and then round again.
 class Cursor {
  public:
   __device__ Cursor(const Job& job, const Access& access, uint32_t index)

@@ -22,15 +22,14 @@ __device__ void shift_in(Pack<B>& pack, Word<B> lane) {
   }
 }
 
-/// The path of last resort: one element after another, and zeros past the job's end.
+/// The path of last resort: one element after another, and round to the first after the last.
 template <int B>
 __device__ __noinline__ Pack<B> walk(const Job& job, const Access& in, uint32_t index) {
   Cursor cursor(job, in, index);
-  const uint32_t count = job.size - index;
   Pack<B> pack{};
 #pragma unroll 1
   for (uint32_t k = 0; k < kPackLanes<B>; ++k) {
-    shift_in(pack, k < count ? load_element<B>(in, cursor.next()) : 0);
+    shift_in(pack, load_element<B>(in, cursor.next()));
   }
   return pack;
 }
@@ -233,14 +232,7 @@ __device__ __noinline__ void scatter(const Job& job, uint32_t index, uint32_t co
   Cursor cursor(job, job.out, index);
 #pragma unroll 1
   for (uint32_t k = 0; k < count; ++k) {
-    const int32_t offset = cursor.next();
-    Word<B> lanes = pack.words[0];
-    if (job.merge) {
-      const PackedOrder& order = job.orders[0];
-      const Word<B> earlier = to_lanes<B>(job, load_element<B>(job.out, offset));
-      lanes = from_keys<B>(larger<B>(to_keys<B>(lanes, order), to_keys<B>(earlier, order)), order);
-    }
-    store_element<B>(job.out, offset, from_lanes<B>(job, lanes));
+    store_element<B>(job.out, cursor.next(), from_lanes<B>(job, pack.words[0]));
     shift_in(pack, 0);
   }
 }
@@ -250,7 +242,7 @@ template <int B>
 __device__ void store(const Job& job, uint32_t index, uint32_t count, Pack<B> pack) {
   const Access& out = job.out;
   int32_t offset = index;
-  bool whole = count == kPackLanes<B> && !job.merge;
+  bool whole = count == kPackLanes<B>;
   if (out.kind != Access::Kind::flat) {
     const Place place = locate(job, out, index);
     offset = place.offset;

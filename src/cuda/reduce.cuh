@@ -34,11 +34,25 @@ __device__ Word<B> larger_across(Word<B> keys, uint32_t group) {
   return keys;
 }
 
+/// The keys of the outputs from `index` on, as an earlier piece of the reduction left them.
+template <int B>
+__device__ __noinline__ Pack<B> earlier_keys(const Job& job, uint32_t index) {
+  Pack<B> pack[1];
+  if (job.out.kind == Access::Kind::flat) {
+    load_flat(job, job.out, {index}, pack);
+  } else {
+    pack[0] = walk<B>(job, job.out, index);
+  }
+  transform(pack, [&](Word<B> x) { return to_keys<B>(to_lanes<B>(job, x), job.orders[0]); });
+  return pack[0];
+}
+
 /// Stores the first `count` lanes of a word of keys as the outputs from `index` on.
 template <int B>
 __device__ void store_keys(const Job& job, uint32_t index, uint32_t count, Word<B> keys) {
+  if (job.merge) keys = larger<B>(keys, earlier_keys<B>(job, index).words[0]);
   const Word<B> lanes = from_keys<B>(keys, job.orders[0]);
-  if (count >= kWordLanes<B> && job.out.kind == Access::Kind::flat && !job.merge &&
+  if (count >= kWordLanes<B> && job.out.kind == Access::Kind::flat &&
       is_aligned<B>(job.out, index, sizeof(lanes))) {
     *reinterpret_cast<Word<B>*>(address<B>(job.out, index)) = from_lanes<B>(job, lanes);
   } else {

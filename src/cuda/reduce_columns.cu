@@ -55,9 +55,10 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kUnary))
   const uint32_t first_column = across * tiling.fold.columns.value;
   const uint32_t first = slab * tiling.columns + first_column;
   if (tiling.height == 1 && tiling.fold.run == 1 && tiling.split.parts == 1) {
+    if (!active) return;
+    if (job.merge) keep_larger(best[0], earlier_keys<B>(job, first + x));
     transform(best, [&](Word<B> keys) { return from_keys<B>(keys, job.orders[0]); });
-    if (active) store(job, first + x, min(N, width - x), best[0]);
-    return;
+    return store(job, first + x, min(N, width - x), best[0]);
   }
   __shared__ KeyTile<B, kThreads> window;
   window.put(threadIdx.x, best[0]);

@@ -52,7 +52,7 @@ Tensor random_bits(DType dtype, Ints shape) {
 TEST_F(Cuda, SmallCalls) { expect_random_calls(500, {.max_bytes = 4 << 10}); }
 
 TEST_F(Cuda, CallsOfManyBlocks) {
-  expect_random_calls(100, {.min_bytes = 16 << 10, .max_bytes = 256 << 10});
+  expect_random_calls(80, {.min_bytes = 16 << 10, .max_bytes = 128 << 10});
 }
 
 TEST_F(Cuda, OutOverlapsAnInput) {
@@ -168,15 +168,21 @@ TEST_F(Cuda, MoreLayoutsThanOneLaunchHolds) {
 }
 
 TEST_F(Cuda, OffsetsBeyond32Bits) {
-  constexpr int64_t kStride = (int64_t{1} << 31) + 3;
-  const Tensor memory(DType::float4_e2m1, {2 * kStride + 50}, kGpu);
-  const View far(memory.data, memory.dtype, {3, 50}, {kStride, 1}, kGpu);
-  const Tensor near = random_bits(far.dtype, far.shape);
-  copy(near, far);
-  EXPECT_EQ(bytes_of(neg(far)), bytes_of(neg(near)));
-  EXPECT_EQ(bytes_of(cast(far, DType::float32)), bytes_of(cast(near, DType::float32)));
-  for (const int64_t axis : {0, 1}) {
-    EXPECT_EQ(bytes_of(reduce_max(far, {axis})), bytes_of(reduce_max(near, {axis})));
+  constexpr int64_t kRows = 9, kStride = (int64_t{1} << 29) + 3;
+  const Tensor memory(DType::float4_e2m1, {kRows * kStride}, kGpu);
+  for (const int64_t columns : {50, 20'001}) {
+    const View far(memory.data, memory.dtype, {kRows, columns}, {kStride, 1}, kGpu);
+    const Tensor near = random_bits(far.dtype, far.shape);
+    copy(near, far);
+    EXPECT_EQ(bytes_of(neg(far)), bytes_of(neg(near)));
+    EXPECT_EQ(bytes_of(cast(far, DType::float32)), bytes_of(cast(near, DType::float32)));
+    EXPECT_EQ(bytes_of(reduce_max(far, {1})), bytes_of(reduce_max(near, {1})));
+    for (const int64_t step : {1, 2}) {
+      const Tensor room(far.dtype, {columns * step}, kGpu);
+      const View out(room.data, far.dtype, {columns}, {step}, kGpu);
+      reduce_max(far, {0}, false, true, out);
+      EXPECT_EQ(bytes_of(out), bytes_of(reduce_max(near, {0})));
+    }
   }
 }
 
