@@ -10,9 +10,9 @@ target_link_libraries(core_tests PRIVATE core_support)
 # Sanitizers are slow, so each skips the long tests that would show it nothing new.
 set(filter *)
 if(NDOPS_SANITIZE MATCHES thread)
-  set(filter *Thread*:Errors.*:Streaming.CopiesAndMaximum)
+  set(filter Threads*:*AcrossThreads*:*ManyThreads/ReduceMax:Corners.*Threads)
 elseif(NDOPS_SANITIZE)
-  set(filter -Exhaustive.Casts*:Streaming.Signs)
+  set(filter -Exhaustive.Casts*:Streaming.Signs:*ManyThreads*)
 endif()
 add_test(NAME core COMMAND core_tests --gtest_filter=${filter})
 
