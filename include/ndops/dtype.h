@@ -45,9 +45,38 @@ constexpr bool is_complex(DType t) { return t >= DType::complex32; }
 
 /// The storage width of one element: 4 for the packed float4 types.
 constexpr int bits(DType t) {
-  constexpr uint8_t kBits[kNumDTypes] = {8,  8,  16, 32, 64, 8, 16, 32, 64, 16, 16,
-                                         32, 64, 8,  8,  8,  8, 4,  4,  32, 64, 128};
-  return kBits[static_cast<int>(t)];
+  // A switch becomes a static table; a local array would be rebuilt on each call.
+  switch (t) {
+    case DType::float4_e2m1:
+    case DType::float4_e1m2:
+      return 4;
+    case DType::bool_:
+    case DType::int8:
+    case DType::uint8:
+    case DType::float8_e4m3fn:
+    case DType::float8_e5m2:
+    case DType::float8_e8m0:
+    case DType::hifloat8:
+      return 8;
+    case DType::int16:
+    case DType::uint16:
+    case DType::float16:
+    case DType::bfloat16:
+      return 16;
+    case DType::int32:
+    case DType::uint32:
+    case DType::float32:
+    case DType::complex32:
+      return 32;
+    case DType::int64:
+    case DType::uint64:
+    case DType::float64:
+    case DType::complex64:
+      return 64;
+    case DType::complex128:
+      return 128;
+  }
+  __builtin_unreachable();
 }
 
 /// The type of each part of a complex type; any other type is its own.

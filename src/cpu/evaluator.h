@@ -10,23 +10,23 @@ namespace ndops::cpu {
 ///
 /// `values` holds the inputs and gets the steps' results. A step before the last writes to its own
 /// buffer, `step_bytes` on from the one before. `sign` stands in for the result's.
-inline const std::byte* run_program(const Plan& plan, Sign sign, const std::byte** values,
-                                    int64_t elements, Run run, std::byte* buffers = nullptr,
-                                    int64_t step_bytes = 0) {
+inline Input run_program(const Plan& plan, Sign sign, Input* values, int64_t elements, Run run,
+                         std::byte* buffers = nullptr, int64_t step_bytes = 0) {
   if (plan.kind == Plan::Kind::convert) {
-    convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to, values[0], elements);
-    return run.to;
+    convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to, values[0].data,
+            elements);
+    return {run.to, 0};
   }
   for (int i = 0; i < plan.num_steps; ++i) {
     const Step& step = plan.steps[i];
     const bool last = i + 1 == plan.num_steps && sign == Sign::keep;
     const Run to = last ? run : Run{buffers + i * step_bytes, run.bytes};
     pick_winners(to, values[step.a.value], values[step.b.value], plan.dtype, step);
-    values[plan.num_inputs + i] = to.to;
+    values[plan.num_inputs + i] = {to.to, 0};
   }
   if (sign == Sign::keep) return values[plan.result.value];
   apply_sign(run, values[plan.result.value], plan.dtype, sign);
-  return run.to;
+  return {run.to, 0};
 }
 
 /// Reads a tile of each input and runs the program on them.
@@ -41,9 +41,9 @@ class Evaluator {
     steps_ = scratch.take(plan.num_steps * step_bytes_);
   }
 
-  const std::byte* evaluate(const Tile& tile, Sign sign, Run run) {
+  Input evaluate(const Tile& tile, Sign sign, Run run) {
     if (plan_.is_copy()) return readers_[0].read(tile, run.stream ? nullptr : run.to);
-    const std::byte* values[kMaxInputs + kMaxSteps];
+    Input values[kMaxInputs + kMaxSteps];
     for (int i = 0; i < plan_.num_inputs; ++i) values[i] = readers_[i].read(tile);
     return run_program(plan_, sign, values, tile.elements(), run, steps_, step_bytes_);
   }
@@ -77,6 +77,15 @@ struct Source {
                plan.in[0].stride[plan.rank - 1] == 1;
   }
 };
+
+/// Asks at once for what a thread is about to read of its caller's stack. Found one after another,
+/// each line would cost a trip to the caller's core, and together more than a small job takes.
+template <class... Others>
+void warm(const Plan& plan, const Others&... others) {
+  const void* lines[] = {&plan,       plan.extent, &plan.num_inputs, &plan.out,
+                         &plan.in[0], &plan.in[1], plan.steps,       &others...};
+  for (const void* line : lines) __builtin_prefetch(line);
+}
 
 /// The memory that a plan moves, counting a broadcast input once.
 struct Traffic {

@@ -25,32 +25,64 @@ struct MagnitudeKey {
   HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Xor(hn::Abs(x), invert); }
 };
 
-/// The lane-wise maxima of two runs of `bytes`, a vector or more, read side by side.
-template <class T, class Key>
-HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, int64_t ahead,
-                         const Key& key, Vec<T>& a, Vec<T>& b) {
-  const int64_t last = bytes - kVector;
-  prefetch(p, last + ahead);
-  prefetch(q, last + ahead);
-  a = key(load<T>(p + last));
-  b = key(load<T>(q + last));
-  for (int64_t at = 0; at < last; at += kVector) {
-    prefetch(p, at + ahead);
-    prefetch(q, at + ahead);
-    a = hn::Max(a, key(load<T>(p + at)));
-    b = hn::Max(b, key(load<T>(q + at)));
+struct PairKey {
+  Vec<int8_t> table;
+  HWY_INLINE Vec<int8_t> operator()(Vec<int8_t> x) const {
+    const auto high =
+        hn::BitCast(Tag<int8_t>(), hn::ShiftRight<4>(hn::BitCast(Tag<uint16_t>(), x)));
+    return hn::Max(hn::TableLookupBytes(table, hn::And(x, splat<int8_t>(15))),
+                   hn::TableLookupBytes(table, hn::And(high, splat<int8_t>(15))));
   }
+};
+
+/// Where the bytes lie that will be read `distance` from now, for runs of `bytes` every `step`.
+struct Ahead {
+  int64_t near, far, turn;  // `far` applies from `turn` bytes into a run.
+
+  HWY_INLINE Ahead(int64_t bytes, int64_t step, int64_t distance = kAhead) {
+    if (bytes > distance) {
+      near = distance;
+      far = step + distance - bytes;
+      turn = bytes - distance;
+    } else {
+      const int64_t fetched = std::max({bytes, std::min(std::abs(step), kLine), int64_t{1}});
+      near = far = step * (distance >> std::bit_width(static_cast<uint64_t>(fetched) / 2));
+      turn = 0;
+    }
+  }
+  HWY_INLINE int64_t operator()(int64_t at) const { return at + (at < turn ? near : far); }
+};
+
+/// The lane-wise maxima of two runs of `bytes`, more than a vector, read side by side.
+template <class T, class Key>
+HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, const Ahead& ahead,
+                         const Key& key, Vec<T>& a, Vec<T>& b) {
+  const auto keys = [&](const std::byte* run, int64_t at) HWY_ATTR {
+    prefetch(run, ahead(at));
+    return key(load<T>(run + at));
+  };
+  const int64_t last = bytes - kVector;
+  a = keys(p, 0);
+  b = keys(q, 0);
+  for (int64_t at = kVector; at < last; at += kVector) {
+    a = hn::Max(a, keys(p, at));
+    b = hn::Max(b, keys(q, at));
+  }
+  a = hn::Max(a, keys(p, last));
+  b = hn::Max(b, keys(q, last));
 }
 
 /// Each row as two aligned streams.
 template <class T, class Key>
 void fold_long_rows(const Fold f, const Key key) {
   const int64_t bytes = f.depth * sizeof(T), half = (bytes - kVector) / (2 * kVector) * kVector;
+  const int64_t step = f.batch_stride * int64_t{sizeof(T)};
+  const Ahead ahead(half, f.batch > 1 ? step : bytes);
   for (int64_t row = 0; row < f.batch; ++row) {
-    const std::byte* from = f.from + row * f.batch_stride * int64_t{sizeof(T)};
+    const std::byte* from = f.from + row * step;
     const std::byte* body = from + (-reinterpret_cast<uintptr_t>(from) % kVector & -sizeof(T));
     Vec<T> a, b;
-    scan_two<T>(body, body + half, half, kAhead, key, a, b);
+    scan_two<T>(body, body + half, half, ahead, key, a, b);
     a = hn::Max(a, hn::Max(b, key(load<T>(from))));
     for (int64_t back = kVector; back <= 3 * kVector; back += kVector) {
       a = hn::Max(a, key(load<T>(from + bytes - back)));
@@ -96,7 +128,7 @@ void fold_rows(const Fold f, const Key key) {
       d, hn::Add(hn::Add(start, column), splat<T>(std::max<int64_t>(length - spread, 0))));
 
   const int64_t bytes = f.depth * sizeof(T), step = rows * f.batch_stride * int64_t{sizeof(T)};
-  const int64_t ahead = lookahead(2 * rows * bytes, 2 * step);
+  const Ahead ahead(rows * bytes, 2 * step);
   const int64_t loads = (f.batch + rows - 1) >> std::countr_zero<uint64_t>(rows);
   Vec<T> vectors[kBatch + 1];
   for (int64_t done = 0; done < loads; done += 2 * kBatch) {
@@ -118,8 +150,8 @@ void fold_rows(const Fold f, const Key key) {
                     HWY_ATTR { scan_two<T>(p, q, bytes, ahead, key, a, b); });
     } else {
       each_pair([&](const std::byte* p, const std::byte* q, Vec<T>& a, Vec<T>& b) HWY_ATTR {
-        prefetch(p, ahead);
-        prefetch(q, ahead);
+        prefetch(p, ahead.far);
+        prefetch(q, ahead.far);
         a = key(load_before<T>(p, f.from_end));
         b = key(load_before<T>(q, f.from_end));
       });
@@ -134,10 +166,9 @@ void fold_wide_columns(const Fold f, const Key key) {
   const int64_t bytes = f.columns * sizeof(T), last = bytes - kVector;
   const int64_t pitch = f.depth_stride * int64_t{sizeof(T)};
   const int64_t batch_step = f.batch_stride * int64_t{sizeof(T)};
-  const int64_t ahead = bytes >= kAhead ? kAhead / 2
-                        : f.batch > 1 && f.depth * bytes < 2 * kAhead
-                            ? lookahead(f.depth * bytes, batch_step)
-                            : lookahead(std::min(4 * bytes, kAhead), 4 * pitch);
+  const Ahead ahead = f.batch > 1 && (f.depth <= 4 || f.depth * bytes <= kAhead)
+                          ? Ahead(bytes, batch_step, kAhead / 2)
+                          : Ahead(bytes, 4 * pitch, kAhead / 2);
   for (int64_t item = 0; item < f.batch; ++item) {
     std::byte* const keys = f.keys + item * bytes;
     // The last vector overlaps the one before it, so it waits in a register.
@@ -148,7 +179,7 @@ void fold_wide_columns(const Fold f, const Key key) {
         from[i] = f.from + item * batch_step + std::min(row + i, f.depth - 1) * pitch;
       }
       const auto largest = [&](int64_t at) HWY_ATTR {
-        for (const std::byte* p : from) prefetch(p, at + ahead);
+        for (const std::byte* p : from) prefetch(p, ahead(at));
         return hn::Max(hn::Max(key(load<T>(from[0] + at)), key(load<T>(from[1] + at))),
                        hn::Max(key(load<T>(from[2] + at)), key(load<T>(from[3] + at))));
       };
@@ -190,8 +221,9 @@ void fold_narrow_columns(const Fold f, const Key key) {
   const int64_t pitch = f.depth_stride * int64_t{sizeof(T)}, step = rows * pitch;
   const int64_t last = (f.depth - rows) * pitch, batch_step = f.batch_stride * int64_t{sizeof(T)};
   const int64_t bytes = f.depth / rows * kVector;
-  const int64_t ahead = f.batch > 1 && bytes < 2 * kAhead ? lookahead(bytes, items * batch_step)
-                                                          : lookahead(kVector, step);
+  const int64_t ahead =
+      (f.batch > 1 && bytes <= kAhead ? Ahead(bytes, items * batch_step) : Ahead(kVector, step))
+          .far;
   for (int64_t item = 0; item < f.batch; item += items) {
     const std::byte* from = f.from + item * batch_step;
     const auto keys_at = [&](int64_t at) HWY_ATTR {
@@ -232,6 +264,8 @@ void fold(const Fold& f, const Keying& keying, int width) {
         return fold_with<T>(f, OrderKey<T>(keying.order));
       case Keying::Kind::magnitude:
         return fold_with<T>(f, MagnitudeKey<T>{invert});
+      case Keying::Kind::pairs:
+        return fold_with<int8_t>(f, PairKey{hn::LoadDup128(Tag<int8_t>(), keying.table)});
     }
   });
 }

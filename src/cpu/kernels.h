@@ -11,6 +11,15 @@ namespace ndops::cpu {
 
 inline int lane_bytes(DType t) { return lane_bits(t) / 8; }
 
+/// How far ahead to prefetch. On Zen 5 it lifts reads from the last-level cache by a third.
+inline constexpr int64_t kAhead = 2048;
+
+/// What a kernel reads. It prefetches `ahead` bytes on from each load: there lies the next tile.
+struct Input {
+  const std::byte* data;
+  int64_t ahead;
+};
+
 // Dense runs (run_kernels.cc). An input is the output itself or does not overlap it.
 
 /// Where a kernel writes. With `stream` the stores may bypass the cache, until `end_streaming`.
@@ -20,13 +29,13 @@ struct Run {
   bool stream = false;
 };
 
-void apply_sign(Run run, const std::byte* from, DType dtype, Sign sign);
-void pick_winners(Run run, const std::byte* a, const std::byte* b, DType dtype, const Step& step);
+void apply_sign(Run run, Input from, DType dtype, Sign sign);
+void pick_winners(Run run, Input a, Input b, DType dtype, const Step& step);
 void keys_to_lanes(Run run, const std::byte* keys, DType dtype, const Order& order);
-void rank_hifloat8(Run run, const std::byte* codes);
+void rank_hifloat8(Run run, Input codes);
 void unrank_hifloat8(Run run, const std::byte* lanes);
-/// `nibble` counts from `from`, and may be negative.
-void unpack_nibbles(Run lanes, const std::byte* from, int64_t nibble);
+/// `nibble` counts from `packed.data`, and may be negative.
+void unpack_nibbles(Run lanes, Input packed, int64_t nibble);
 /// Fills each byte of `run` from two lanes.
 void pack_nibbles(Run run, const std::byte* lanes);
 void end_streaming();
@@ -38,6 +47,7 @@ struct Moves {
   std::byte* to;
   const std::byte* from;
   int64_t count[2], to_step[2], from_step[2];
+  int64_t ahead;  ///< As in `Input`.
 };
 
 /// The elements that one permute moves: `group` steps of the inner loop.
@@ -66,10 +76,12 @@ struct Keying {
     mask,       ///< (lane & mask) ^ order.invert
     order,      ///< order.key(lane), where the order does not invert
     magnitude,  ///< abs(lane) ^ order.invert, in two's complement
+    pairs,      ///< The larger of `table[nibble]` for the two float4 codes in a byte
   };
   Kind kind = Kind::mask;
   uint64_t mask = ~uint64_t{0};
   Order order = {};
+  int8_t table[16] = {};
 };
 
 /// keys[b][k] = the largest key of from[b * batch_stride + d * depth_stride + k] over d.

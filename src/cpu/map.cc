@@ -21,12 +21,13 @@ bool needs_no_buffer(const Plan& plan) {
 void run_range(const Plan& plan, int64_t begin, int64_t end, bool stream) {
   const int width = lane_bytes(plan.out_dtype);
   const Run run = {plan.out.data + begin * width, (end - begin) * width, stream};
-  const std::byte* values[kMaxInputs + 1];
+  Input values[kMaxInputs + 1];
   for (int i = 0; i < plan.num_inputs; ++i) {
-    values[i] = plan.in[i].data + begin * lane_bytes(plan.dtype);
+    values[i] = {plan.in[i].data + begin * lane_bytes(plan.dtype), kAhead};
   }
-  const std::byte* result = run_program(plan, plan.result.sign, values, end - begin, run);
-  if (result != run.to) copy_runs({run.to, result, {1, 1}}, run.bytes, stream);
+  const Input result = run_program(plan, plan.result.sign, values, end - begin, run);
+  if (result.data != run.to)
+    copy_runs({run.to, result.data, {1, 1}, {}, {}, kAhead}, run.bytes, stream);
 }
 
 void run_dense(const Plan& plan) {
@@ -35,6 +36,7 @@ void run_dense(const Plan& plan) {
   const int64_t size = plan.extent[0];
   Work work((size + kGrain - 1) / kGrain, traffic.total(), threads_for(traffic.total()));
   work.run([&](int part) {
+    warm(plan, work, traffic, size);
     work.claim(part, [&](int64_t begin, int64_t end) {
       run_range(plan, begin * kGrain, std::min(end * kGrain, size), traffic.stream);
     });
@@ -49,6 +51,7 @@ void run_tiled(const Plan& plan) {
   const Tiling tiling(plan, shape);
   Work work(tiling.count, traffic.total(), threads);
   work.run([&](int part) {
+    warm(plan, work, traffic, shape.elements, tiling);
     Scratch scratch;
     Evaluator evaluator(plan, scratch, shape.elements);
     Writer writer(plan, scratch.take(shape.elements * lane_bytes(plan.out_dtype)), traffic.stream);

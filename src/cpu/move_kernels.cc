@@ -32,7 +32,7 @@ void copy_short_runs(const Moves& moves, int64_t bytes) {
   if constexpr (kSize > 1) {
     if (bytes < kSize) return copy_short_runs<kSize / 2>(moves, bytes);
   }
-  const int64_t ahead = lookahead(bytes, moves.from_step[0]), rest = bytes - kSize;
+  const int64_t ahead = moves.ahead, rest = bytes - kSize;
   each_step(moves, [=](std::byte* to, const std::byte* from) HWY_ATTR {
     prefetch(from, ahead);
     std::memmove(to, from, kSize);
@@ -55,7 +55,7 @@ void permute_windows(const Moves moves, const Window& window, std::byte* to_end,
   }();
   const int64_t group = window.group, last = moves.count[0] - group;
   const int64_t to_step = moves.to_step[0], from_step = moves.from_step[0];
-  const int64_t ahead = lookahead(window.span * sizeof(T), group * from_step);
+  const int64_t ahead = moves.ahead;
   const auto move = [&](std::byte* to, const std::byte* from) HWY_ATTR {
     prefetch(from, ahead);
     const Vec<T> low = load_before<T>(from, from_end);
@@ -96,6 +96,7 @@ void transpose_squares(const Moves moves) {
   if constexpr (kBytes > 16) {
     if (moves.count[0] < kRows) return transpose_squares<T, 16>(moves);
   }
+  constexpr int kRounds = std::countr_zero(uint64_t{kSide});
   const hn::FixedTag<T, kRows> d;
   const hn::FixedTag<uint8_t, kBytes> bytes;
   const int64_t pitch = moves.from_step[0];
@@ -105,13 +106,18 @@ void transpose_squares(const Moves moves) {
     for (int64_t next_column = 0; next_column < moves.count[1]; next_column += kSide) {
       const int64_t column = std::min(next_column, moves.count[1] - kSide);
       const std::byte* from = moves.from + row * pitch + column * sizeof(T);
+      // Four squares cross a cache line, so each fetches a quarter of the rows that come next.
+      const int64_t first = next_column / kSide % 4 * kRows / 4;
+      const int64_t ahead =
+          next_row + kRows < moves.count[0] ? kRows * pitch : moves.ahead - row * pitch;
+      for (int64_t i = first; i < first + (kRows + 3) / 4; ++i) prefetch(from, i * pitch + ahead);
       hn::Vec<decltype(d)> v[kSide], w[kSide];
       HWY_UNROLL(16)
       for (int i = 0; i < kSide; ++i) {
         v[i] = hn::BitCast(d, load_blocks(bytes, from + i * pitch, kSide * pitch));
       }
       HWY_UNROLL(4)
-      for (int round = 0; round < std::countr_zero(uint64_t{kSide}); ++round) {
+      for (int round = 0; round < kRounds; ++round) {
         HWY_UNROLL(8)
         for (int i = 0; i < kSide / 2; ++i) {
           w[2 * i] = hn::InterleaveLower(d, v[i], v[i + kSide / 2]);
@@ -131,10 +137,10 @@ void transpose_squares(const Moves moves) {
 
 void copy_runs(const Moves& moves, int64_t bytes, bool stream) {
   if (bytes < 2 * kVector) return copy_short_runs<kVector>(moves, bytes);
-  const int64_t ahead = moves.count[0] == 1 ? kAhead : lookahead(bytes, moves.from_step[0]);
+  const int64_t ahead = moves.ahead;
   each_step(moves, [=](std::byte* to, const std::byte* from) HWY_ATTR {
     const auto vector = [=](int64_t at) HWY_ATTR { return load<uint8_t>(from + at); };
-    if (stream || bytes >= kAhead) {
+    if (stream || bytes >= 16 * kLine) {
       return fill(
           {to, bytes, stream}, 1, vector,
           [=](int64_t at, int64_t count) HWY_ATTR { return load_bytes(from + at, count); },

@@ -84,11 +84,13 @@ void Mover::use_runs() {
   }
 }
 
-void Mover::run(std::byte* to, const std::byte* from, bool stream) const {
+void Mover::run(std::byte* to, Input input, bool stream) const {
+  const std::byte* from = input.data;
   const Loops::Axis inner = loops[first_], outer = loops[first_ + 1];
   Moves moves = {.count = {inner.extent, outer.extent},
                  .to_step = {inner.to * width_, outer.to * width_},
-                 .from_step = {inner.from * width_, outer.from * width_}};
+                 .from_step = {inner.from * width_, outer.from * width_},
+                 .ahead = input.ahead};
   loops.each(first_ + 2, [&](int64_t to_offset, int64_t from_offset) {
     moves.to = to + to_offset * width_;
     moves.from = from + from_offset * width_;

@@ -12,7 +12,7 @@ class Mover {
   Loops loops;
 
   void prepare(int width);
-  void run(std::byte* to, const std::byte* from, bool stream = false) const;
+  void run(std::byte* to, Input from, bool stream = false) const;
 
  private:
   bool try_permute();

@@ -49,10 +49,11 @@ class alignas(64) Worker {
     std::thread([this, part] { serve(part); }).detach();
   }
 
-  void post(void (*body)(const void*, int), const void* context) {
+  void post(void (*body)(const void*, int), const void* context, bool fence) {
     body_ = body;
-    context_ = context;
-    state_.store(State::posted);
+    context_.store(context, std::memory_order_relaxed);
+    if (fence) return state_.store(State::posted);
+    state_.store(State::posted, std::memory_order_release);
   }
   bool asleep() const { return asleep_.load(); }
   void wake() {
@@ -63,7 +64,7 @@ class alignas(64) Worker {
     wakeup_.notify_one();
   }
 
-  bool take_back() { return claim(State::idle); }
+  bool take_back() { return is_posted() && claim(State::idle); }
 
   /// Waits for a part that was not taken back, and returns what it threw.
   std::exception_ptr finish() {
@@ -76,16 +77,21 @@ class alignas(64) Worker {
  private:
   enum class State { idle, posted, running };
 
+  bool is_posted() const { return state_.load(std::memory_order_relaxed) == State::posted; }
   bool claim(State next) {
     State expected = State::posted;
-    return state_.load(std::memory_order_relaxed) == expected &&
-           state_.compare_exchange_strong(expected, next);
+    return state_.compare_exchange_strong(expected, next);
+  }
+  bool start() {
+    if (!is_posted()) return false;
+    __builtin_prefetch(context_.load(std::memory_order_relaxed));
+    return claim(State::running);
   }
 
   [[noreturn]] void serve(int part) {
     pthread_setname_np(pthread_self(), "ndops");
     while (true) {
-      if (!spin_until([&] { return claim(State::running); })) {
+      if (!spin_until([&] { return start(); })) {
         std::unique_lock lock(mutex_);
         asleep_.store(true);
         if (state_.load() == State::posted) asleep_.store(false);
@@ -93,7 +99,7 @@ class alignas(64) Worker {
         continue;
       }
       try {
-        body_(context_, part);
+        body_(context_.load(std::memory_order_relaxed), part);
       } catch (...) {
         error_ = std::current_exception();
       }
@@ -104,7 +110,7 @@ class alignas(64) Worker {
   std::atomic<State> state_ = State::idle;
   std::atomic<bool> asleep_ = false;
   void (*body_)(const void*, int) = nullptr;
-  const void* context_ = nullptr;
+  std::atomic<const void*> context_ = nullptr;
   std::exception_ptr error_;
   std::mutex mutex_;
   std::condition_variable wakeup_;
@@ -126,7 +132,9 @@ struct Pool {
       parts = static_cast<int>(workers.size()) + 1;  // The system allows no more threads.
     }
     bool asleep = false;
-    for (int i = 0; i < parts - 1; ++i) workers[i]->post(body, context);
+    // Without the full fence a thread may doze off just now, which only a long job would miss.
+
+    for (int i = 0; i < parts - 1; ++i) workers[i]->post(body, context, bytes >= kWorthWaking);
     for (int i = 0; i < parts - 1; ++i) asleep |= workers[i]->asleep();
     // Small jobs wake the threads only when they come in a burst, for the sake of the next ones.
     if (asleep && (bytes >= kWorthWaking ||

@@ -20,16 +20,19 @@ int threads_for(int64_t bytes);
 void run_parts(int parts, int64_t bytes, void (*body)(const void*, int), const void* context);
 
 /// `items` equal pieces of work that together move `bytes`, shared among `parts` threads.
+///
+/// Each thread has a range of its own, the same in every call, so that it finds its data in its own
+/// caches. In a long job, a thread that is done takes pieces from the others' ranges.
 class Work {
  public:
   Work(int64_t items, int64_t bytes, int parts)
       : items_(items), bytes_(bytes), parts_(static_cast<int>(std::min<int64_t>(parts, items))) {
-    // A job that fits the cores' own caches is split the same way every time, so that it finds its
-    // data there. A larger one is claimed piece by piece, so that a slow thread delays little.
-    const int64_t pieces = parts_ == 1 || bytes <= parts_ * kPiece * 2 ? parts_ : bytes / kPiece;
-    step_ = pieces == 1 ? items : (items + pieces - 1) / pieces;
-    if (parts_ > 1) parts_ = static_cast<int>(std::min<int64_t>(parts_, (items - 1) / step_ + 1));
-    next_.store(step_ * parts_, std::memory_order_relaxed);
+    if (parts_ == 1) return;
+    const int64_t item_bytes = bytes / items + 1;
+    head_start_ = std::min(kHeadStart / item_bytes, items - parts_);
+    if (bytes < 8 * kPiece * parts_ || parts_ > kMostQueues) return;
+    piece_ = kPiece / item_bytes + 1;
+    for (int part = 0; part < parts_; ++part) queues_[part].next = begin(part) + piece_;
   }
 
   /// Each of them gets some work.
@@ -47,19 +50,35 @@ class Work {
   /// Calls `visit(begin, end)` for each range of items that `part` gets.
   template <class Visit>
   void claim(int part, const Visit& visit) {
-    for (int64_t begin = part * step_; begin < items_;
-         begin = next_.fetch_add(step_, std::memory_order_relaxed)) {
-      visit(begin, std::min(begin + step_, items_));
-      if (step_ * parts_ >= items_) return;
+    if (piece_ == 0) return visit(begin(part), begin(part + 1));
+    const auto take = [&](int owner) {
+      return std::atomic_ref(queues_[owner].next).fetch_add(piece_, std::memory_order_relaxed);
+    };
+    for (int64_t owner = part, at = begin(part), tried = 0; tried < parts_; at = take(owner)) {
+      if (const int64_t end = begin(owner + 1); at < end) {
+        visit(at, std::min(at + piece_, end));
+      } else {
+        owner = (part + ++tried) % parts_;
+      }
     }
   }
 
  private:
   static constexpr int64_t kPiece = 512 << 10;
+  /// What the caller gets through while the others start up and report back.
+  static constexpr int64_t kHeadStart = 64 << 10;
+  static constexpr int kMostQueues = 128;
 
-  int64_t items_, bytes_, step_;
+  int64_t begin(int part) const {
+    if (part == 0 || part == parts_) return part == 0 ? 0 : items_;
+    return head_start_ + ((items_ - head_start_) * part + parts_ - 1) / parts_;
+  }
+
+  int64_t items_, bytes_, head_start_ = 0, piece_ = 0;
   int parts_;
-  alignas(64) std::atomic<int64_t> next_;
+  struct alignas(64) Queue {
+    int64_t next;
+  } queues_[kMostQueues];
 };
 
 }  // namespace ndops::cpu

@@ -51,7 +51,7 @@ class Folder {
     const std::byte* from =
         source_.in_place
             ? plan_.in[0].data + tile.offset(plan_.in[0]) * width_
-            : evaluator_.evaluate(tile, source_.sign, {lanes_, tile.elements() * width_});
+            : evaluator_.evaluate(tile, source_.sign, {lanes_, tile.elements() * width_}).data;
     // `to` only marks a loop as kept, and lets kept neighbours merge.
     Loops loops;
     int64_t outputs = 1;
@@ -74,7 +74,7 @@ class Folder {
   }
 
   static void merge_keys(Run keys, const std::byte* more, DType dtype) {
-    pick_winners(keys, keys.to, more, dtype, Step{});
+    pick_winners(keys, {keys.to, 0}, {more, 0}, dtype, Step{});
   }
 
  private:
@@ -119,16 +119,16 @@ class Folder {
 
 class Reduction {
  public:
-  explicit Reduction(const Plan& plan)
+  Reduction(const Plan& plan, const Source& source)
       : plan_(plan),
-        source_(plan),
+        source_(source),
         traffic_(plan),
         threads_(threads_for(traffic_.total())),
         shape_(source_.in_place ? in_place_tile(plan, threads_)
                                 : buffered_tile(plan, traffic_.tile_bytes(), threads_)),
-        tiling_(plan, shape_),
         key_bytes_(std::min(shape_.elements * lane_bytes(plan.dtype),
-                            source_.in_place ? kKeyBytes : Scratch::kTileBytes)) {}
+                            source_.in_place ? kKeyBytes : Scratch::kTileBytes)),
+        tiling_(plan, shape_) {}
 
   void run() const {
     const int64_t groups = tiling_.count == 1 ? 1 : tiling_.count / tiling_.per_output;
@@ -143,6 +143,7 @@ class Reduction {
   void share_outputs(int64_t groups) const {
     Work work(groups, traffic_.total(), threads_);
     work.run([&](int part) {
+      warm_up(work);
       Scratch scratch;
       Folder folder(plan_, source_, scratch, shape_.elements, key_bytes_);
       std::byte* keys = scratch.take(key_bytes_);
@@ -173,6 +174,7 @@ class Reduction {
               static_cast<int>(std::min<int64_t>(threads_, Scratch::kTileBytes / slot)));
     std::byte* partial = shared.take(work.parts() * slot);
     work.run([&](int part) {
+      warm_up(work);
       Scratch scratch;
       Folder folder(plan_, source_, scratch, shape_.elements, key_bytes_);
       Tile tile(plan_, tiling_);
@@ -189,9 +191,13 @@ class Reduction {
     write(writer, out, partial);
   }
 
+  void warm_up(const Work& work) const {
+    warm(plan_, work, source_, source_.in_place, shape_.elements, tiling_);
+  }
+
   void write(Writer& writer, Run out, const std::byte* keys) const {
     keys_to_lanes(out, keys, plan_.dtype, source_.keying.order);
-    writer.finish(out.to);
+    writer.finish({out.to, 0});
   }
 
   const Plan& plan_;
@@ -199,14 +205,35 @@ class Reduction {
   Traffic traffic_;
   int threads_;
   TileShape shape_;
-  Tiling tiling_;
   int64_t key_bytes_;
+  Tiling tiling_;
 };
+
+/// Reads whole bytes of float4 in place, where both codes of each go to one output.
+bool reduce_pairs(const Plan& plan) {
+  const int inner = plan.rank - 1;
+  if (plan.num_steps > 0 || plan.out.stride[inner] != 0 || !pairs_up(plan, plan.in[0]))
+    return false;
+  Plan bytes = plan;
+  bytes.dtype = DType::uint8;
+  bytes.result.sign = Sign::keep;
+  bytes.extent[inner] /= 2;
+  for (int axis = 0; axis < inner; ++axis) bytes.in[0].stride[axis] /= 2;
+  Source source(bytes);
+  source.keying = {.kind = Keying::Kind::pairs, .order = plan.order};
+  for (int code = 0; code < 16; ++code) {
+    const auto lane =
+        SignMasks<int8_t>(plan.result.sign).apply(static_cast<int8_t>(code << 4), true);
+    source.keying.table[code] = plan.order.key(lane);
+  }
+  Reduction(bytes, source).run();
+  return true;
+}
 
 }  // namespace
 
 void run_reduce(const Plan& plan) {
-  if (!run_small(plan)) Reduction(plan).run();
+  if (bits(plan.dtype) != 4 || !reduce_pairs(plan)) Reduction(plan, Source(plan)).run();
 }
 
 }  // namespace ndops::cpu

@@ -11,8 +11,8 @@ namespace ndops::cpu {
 /// Buffers from this thread's arena, which is allocated on first use. Scopes nest.
 class Scratch {
  public:
-  /// What the tiles of one plan may take together. The arena has as much again for partial
-  /// results, and for padding and unpacking.
+  /// What the tiles of one plan may take together. The rest of the arena is for partial results,
+  /// keys and unpacking.
   static constexpr int64_t kTileBytes = 512 << 10;
 
   Scratch() : arena_(own_arena()), mark_(arena_.used) {}
@@ -31,7 +31,7 @@ class Scratch {
  private:
   struct Arena {
     int64_t used = 0;
-    alignas(64) std::byte bytes[3 * kTileBytes];
+    alignas(64) std::byte bytes[4 * kTileBytes];
   };
 
   static Arena& own_arena() {

@@ -21,8 +21,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 inline constexpr int64_t kVector = HWY_MAX_BYTES;
 inline constexpr int64_t kLine = 64;
-/// How far ahead to prefetch. On Zen 5 it lifts reads from the last-level cache by a third.
-inline constexpr int64_t kAhead = 2048;
 
 template <class T>
 using Tag = hn::FixedTag<T, kVector / sizeof(T)>;
@@ -49,7 +47,11 @@ HWY_INLINE Vec<T> splat(uint64_t bits) {
 
 template <class T>
 HWY_INLINE Vec<T> load(const std::byte* from) {
-  return hn::BitCast(Tag<T>(), hn::LoadU(Tag<uint8_t>(), reinterpret_cast<const uint8_t*>(from)));
+  auto bytes = hn::LoadU(Tag<uint8_t>(), reinterpret_cast<const uint8_t*>(from));
+#if HWY_ARCH_X86
+  asm("" : "+v"(bytes.raw));  // Or GCC loads it again for each use, which halves the speed.
+#endif
+  return hn::BitCast(Tag<T>(), bytes);
 }
 
 template <class V>
@@ -97,13 +99,6 @@ HWY_INLINE void prefetch(const std::byte* near, int64_t offset) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(near) + offset));
 }
 
-/// The distance to what will be read `kAhead` bytes from now, for runs of `bytes` every `step`.
-HWY_INLINE int64_t lookahead(int64_t bytes, int64_t step) {
-  if (bytes >= 2 * kAhead) return kAhead;
-  const int64_t fetched = std::max({bytes, std::min(std::abs(step), kLine), int64_t{1}});
-  return step * (2 * kAhead >> std::bit_width(static_cast<uint64_t>(fetched) / 2));
-}
-
 /// `Order::key`, for an order that does not invert.
 template <class T>
 struct OrderKey {
@@ -136,9 +131,10 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector, const Par
     }
   };
   const auto address = reinterpret_cast<uintptr_t>(run.to);
-  if (run.bytes >= (run.stream ? 2 : 16) * kLine && address % lane_bytes == 0) {
+  if (run.bytes >= (run.stream ? 2 : 12) * kLine && address % lane_bytes == 0) {
     edge(-address % kVector);
     if (run.stream) {
+      prefetch(run.to, run.bytes - 1);  // A ragged end is stored through the cache.
       lines([](auto v, std::byte* to) HWY_ATTR { stream(v, to); });
     } else {
       lines([](auto v, std::byte* to) HWY_ATTR { store(v, to); });
@@ -152,10 +148,10 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector, const Par
 template <class T, class F, class... Inputs>
 HWY_INLINE void transform(Run run, const F& f, Inputs... from) {
   fill(
-      run, sizeof(T), [&](int64_t at) HWY_ATTR { return f(load<T>(from + at)...); },
+      run, sizeof(T), [&](int64_t at) HWY_ATTR { return f(load<T>(from.data + at)...); },
       [&](int64_t at, int64_t bytes)
-          HWY_ATTR { return f(hn::BitCast(Tag<T>(), load_bytes(from + at, bytes))...); },
-      [&](int64_t at) HWY_ATTR { (prefetch(from, at + kAhead), ...); });
+          HWY_ATTR { return f(hn::BitCast(Tag<T>(), load_bytes(from.data + at, bytes))...); },
+      [&](int64_t at) HWY_ATTR { (prefetch(from.data, at + from.ahead), ...); });
 }
 
 }  // namespace ndops::cpu::HWY_NAMESPACE

@@ -25,7 +25,7 @@ const std::byte* gather(const Plan& plan, const Operand& x, const int64_t* dense
               row.extent * width, false);
   } else {
     mover.prepare(width);
-    mover.run(to, x.data);
+    mover.run(to, {x.data, 0});
   }
   return to;
 }
@@ -62,16 +62,17 @@ bool run_small(const Plan& plan) {
   if (plan.is_copy()) return finish(gather(plan, plan.in[0], dense, out.to));
   alignas(64) std::byte stack[kStackBytes];
   std::byte* next = stack;
-  const std::byte* values[kMaxInputs + kMaxSteps];
+  Input values[kMaxInputs + kMaxSteps];
   for (int i = 0; i < plan.num_inputs; ++i, next += slot) {
-    values[i] = gather(plan, plan.in[i], dense, next);
+    values[i] = {gather(plan, plan.in[i], dense, next), 0};
   }
-  if (depth == 1)
-    return finish(run_program(plan, plan.result.sign, values, elements, out, next, slot));
+  if (depth == 1) {
+    return finish(run_program(plan, plan.result.sign, values, elements, out, next, slot).data);
+  }
   const Source source(plan);
   const Run lanes = {next + slot, elements * width};
   const std::byte* from =
-      run_program(plan, source.sign, values, elements, lanes, next + 2 * slot, slot);
+      run_program(plan, source.sign, values, elements, lanes, next + 2 * slot, slot).data;
   fold(
       {next, from, from + lanes.bytes, outputs / columns, depth * columns, depth, columns, columns},
       source.keying, width);

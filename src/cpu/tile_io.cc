@@ -20,57 +20,80 @@ void set_nibble(std::byte* data, int64_t nibble, std::byte lane) {
 
 }  // namespace
 
-const std::byte* Reader::read(const Tile& tile, std::byte* to) {
+Input Reader::read(const Tile& tile, std::byte* to) {
   const DType dtype = plan_->dtype;
   const int width = lane_bytes(dtype);
   if (shape_ != tile.shape_key()) {
     shape_ = tile.shape_key();
     buffered_ = kNothing;
-    Loops& loops = mover_.loops;
-    loops.assign(plan_->rank, tile.extent(), tile.dense(), operand_->stride);
-    dense_ = loops.is_run();
+    mover_.loops.assign(plan_->rank, tile.extent(), tile.dense(), operand_->stride);
+    dense_ = mover_.loops.is_run();
     if (bits(dtype) == 4) {
-      const auto [low, high] = loops.source_reach();
-      by_span_ = !dense_ && (loops[0].from != 1 || loops[0].extent < 256) &&
-                 high - low <= std::min(kSpareBytes, 32 * tile.elements());
+      prepare_nibbles(tile.elements());
+    } else if (!dense_) {
+      mover_.prepare(width);
     }
-    if (bits(dtype) == 4 ? by_span_ : !dense_) mover_.prepare(width);
   }
-  const int64_t offset = tile.offset(*operand_);
+  const int64_t offset = tile.offset(*operand_), ahead = tile.step(*operand_) * bits(dtype) / 8;
   const bool coded = is_coded(*plan_, dtype);
-  if (dense_ && !coded) return operand_->data + offset * width;
+  if (dense_ && !coded) return {operand_->data + offset * width, ahead};
   if (to == nullptr) {
-    if (std::exchange(buffered_, offset) == offset) return buffer_;
     to = buffer_;
+    if (std::exchange(buffered_, offset) == offset) return {to, 0};
   }
   if (bits(dtype) == 4) {
-    unpack(to, operand_->nibble + offset);
-    return to;
+    unpack(to, operand_->nibble + offset, ahead);
+  } else {
+    const Input from = {operand_->data + offset * width, ahead};
+    if (!dense_) mover_.run(to, from);
+    if (coded) rank_hifloat8({to, tile.elements()}, dense_ ? from : Input{to, 0});
   }
-  const std::byte* from = operand_->data + offset * width;
-  if (!dense_) mover_.run(to, from);
-  if (coded) rank_hifloat8({to, tile.elements()}, dense_ ? from : to);
-  return to;
+  return {to, 0};
 }
 
-void Reader::unpack(std::byte* to, int64_t offset) const {
-  const Loops& loops = mover_.loops;
-  const std::byte* data = operand_->data;
-  if (by_span_) {  // Short runs that lie close together: unpack the gaps too, then move bytes.
-    const auto [low, high] = loops.source_reach();
-    unpack_nibbles({spare_, high - low}, data, offset + low);
-    return mover_.run(to, spare_ - low);
+/// Only runs of neighbours unpack fast. Other layouts unpack what runs they have, and then move
+/// the bytes as any 8-bit dtype would.
+void Reader::prepare_nibbles(int64_t elements) {
+  Loops& loops = mover_.loops;
+  const std::span axes(loops.axes, loops.rank);
+  const auto [low, high] = loops.source_reach();
+  const auto run = std::ranges::find(axes, 1, &Loops::Axis::from);
+  const bool long_runs = dense_ || (run == axes.begin() && run->extent >= 256);
+  runs_.rank = 0;
+  low_ = 0;
+  staged_ = true;
+  if (!long_runs && high - low <= std::min(kSpareBytes, 32 * elements)) {
+    runs_.add({high - low, 1, 1});  // The gaps too.
+    low_ = low;
+  } else if (run != axes.begin() && run != axes.end()) {
+    runs_.add({run->extent, 1, 1});
+    int64_t staged = run->extent;
+    for (Loops::Axis& axis : axes) {
+      if (&axis == &*run) continue;
+      runs_.add({axis.extent, staged, std::exchange(axis.from, staged)});
+      staged *= axis.extent;
+    }
+  } else {
+    for (const Loops::Axis& axis : axes) runs_.add(axis);
+    staged_ = false;
   }
-  const Loops::Axis inner = loops[0];
-  loops.each(1, [&](int64_t at, int64_t from) {
-    from += offset;
+  if (staged_) mover_.prepare(1);
+}
+
+void Reader::unpack(std::byte* to, int64_t offset, int64_t ahead) const {
+  const std::byte* data = operand_->data;
+  std::byte* lanes = staged_ ? spare_ : to;
+  const Loops::Axis inner = runs_[0];
+  runs_.each(1, [&](int64_t at, int64_t from) {
+    from += offset + low_;
     if (inner.from == 1 && inner.extent > 4) {
-      return unpack_nibbles({to + at, inner.extent}, data, from);
+      return unpack_nibbles({lanes + at, inner.extent}, {data, ahead}, from);
     }
     for (int64_t i = 0; i < inner.extent; ++i, from += inner.from) {
-      to[at + i] = data[from >> 1] << ((from & 1) != 0 ? 0 : 4) & std::byte{0xF0};
+      lanes[at + i] = data[from >> 1] << ((from & 1) != 0 ? 0 : 4) & std::byte{0xF0};
     }
   });
+  if (staged_) mover_.run(to, {spare_ - low_, 0});
 }
 
 Run Writer::begin(const Tile& tile) {
@@ -92,15 +115,15 @@ Run Writer::begin(const Tile& tile) {
   return {plan_.out.data + offset_ * width, elements_ * width, stream_};
 }
 
-void Writer::finish(const std::byte* lanes) {
-  if (bits(plan_.out_dtype) == 4) return pack(lanes);
+void Writer::finish(Input lanes) {
+  if (bits(plan_.out_dtype) == 4) return pack(lanes.data);
   std::byte* to = plan_.out.data + offset_ * lane_bytes(plan_.out_dtype);
   if (is_coded(plan_, plan_.out_dtype)) {
     const Run codes = {dense_ ? to : buffer_, elements_, dense_ && stream_};
-    unrank_hifloat8(codes, lanes);
-    lanes = codes.to;
+    unrank_hifloat8(codes, lanes.data);
+    lanes = {codes.to, 0};
   }
-  if (!dense_ || lanes != to) mover_.run(to, lanes, stream_);
+  if (!dense_ || lanes.data != to) mover_.run(to, lanes, stream_);
 }
 
 void Writer::pack(const std::byte* lanes) const {

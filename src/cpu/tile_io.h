@@ -23,13 +23,14 @@ class Reader {
   }
 
   /// The tile's lanes: where they are if they are dense, else gathered into `to` or the buffer.
-  const std::byte* read(const Tile& tile, std::byte* to = nullptr);
+  Input read(const Tile& tile, std::byte* to = nullptr);
 
   /// What `spare` holds, for float4 only. Readers can share it.
-  static constexpr int64_t kSpareBytes = 64 << 10;
+  static constexpr int64_t kSpareBytes = 256 << 10;
 
  private:
-  void unpack(std::byte* to, int64_t offset) const;
+  void prepare_nibbles(int64_t elements);
+  void unpack(std::byte* to, int64_t offset, int64_t ahead) const;
 
   const Plan* plan_;
   const Operand* operand_;
@@ -38,8 +39,11 @@ class Reader {
   int64_t
       buffered_;  // The offset of the tile in the buffer, which a broadcast often asks for again.
   bool dense_;
-  bool by_span_;
   Mover mover_;
+  // float4 is unpacked in `runs_`, from nibble `low_` on. If `staged_`, they go to `spare_` first.
+  Loops runs_;
+  int64_t low_;
+  bool staged_;
 };
 
 class Writer {
@@ -53,7 +57,7 @@ class Writer {
   /// Where to put the lanes of the tile's outputs: `out` itself if it can take them as they are.
   Run begin(const Tile& tile);
   /// Takes the lanes from wherever they ended up.
-  void finish(const std::byte* lanes);
+  void finish(Input lanes);
 
  private:
   void pack(const std::byte* lanes) const;

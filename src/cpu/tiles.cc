@@ -1,5 +1,6 @@
 #include "cpu/tiles.h"
 
+#include <bit>
 #include <cmath>
 #include <cstdlib>
 
@@ -9,7 +10,8 @@
 namespace ndops::cpu {
 namespace {
 
-constexpr int64_t kTransposedTileBytes = 128 << 10;
+constexpr int64_t kTransposedTileBytes = 64 << 10, kTransposedRunBytes = 512;
+constexpr int64_t kGrain = 128;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
@@ -45,8 +47,10 @@ void TileShape::widen(const Plan& plan, int axis, int64_t most, int threads) {
   if (size[axis] > 1) elements /= size[axis];
   size[axis] = std::min(extent, most);
   if (most < extent) {
-    // Cuts across the inner loop fall on whole cache lines, for the sake of streaming stores.
-    const int64_t grain = axis + 1 == plan.rank && most >= 128 ? 128 : 1;
+    // Where it costs little, tiles hold whole cache lines, or at least whole bytes of float4.
+    const int64_t lines = kGrain >> std::min(std::countr_zero<uint64_t>(elements), 7);
+    const int64_t grain = std::min<int64_t>(
+        lines, std::bit_floor<uint64_t>(std::max<int64_t>(most / 2, std::min<int64_t>(most, 2))));
     int64_t count = divide_up(extent, most / grain * grain);
     if (count < 8 * threads) count = divide_up(count, threads) * threads;
     size[axis] = divide_up(divide_up(extent, count), grain) * grain;
@@ -58,11 +62,12 @@ TileShape buffered_tile(const Plan& plan, int64_t bytes, int threads) {
   const int width = std::max(lane_bytes(plan.dtype), lane_bytes(plan.out_dtype));
   TileShape shape(plan);
   int64_t budget = bytes / width;
+  if (bits(plan.dtype) == 4 && width == 1) budget *= 2;
   if (const Operand* x = plan.size() > budget ? transposed_input(plan) : nullptr) {
     const int buffers = plan.num_inputs + plan.num_steps + 3;
     budget = std::min(kTransposedTileBytes, Scratch::kTileBytes / buffers) / width;
     budget = std::min(budget, divide_up(plan.size(), threads));
-    const auto side = static_cast<int64_t>(std::sqrt(budget));
+    const int64_t side = std::min<int64_t>(std::sqrt(budget), kTransposedRunBytes / width);
     uint64_t taken = 0;
     for (int axis; (axis = fastest_axis(plan, *x, taken)) >= 0; taken |= uint64_t{1} << axis) {
       shape.widen(plan, axis, side / shape.elements, 1);

@@ -60,6 +60,17 @@ class Tile {
     return offset;
   }
 
+  /// In elements from this tile to the next.
+  int64_t step(const Operand& operand) const {
+    int64_t step = 0;
+    for (int i = 0; i < tiling_.num_cuts; ++i) {
+      const int64_t stride = tiling_.cuts[i].size * operand.stride[tiling_.cuts[i].axis];
+      if (index_[i] + 1 < tiling_.cuts[i].count) return step + stride;
+      step -= index_[i] * stride;
+    }
+    return 0;
+  }
+
  private:
   void update_shape();
 

@@ -25,7 +25,8 @@ void check_out(std::string_view function, const View& out, DType dtype, const Di
 /// The bytes that a call may write, or none.
 View::Reach checked_writes(std::string_view function, const View& out) {
   const View::Reach writes = checked_reach(out, function, "out");
-  if (writes.begin != writes.end && overlaps_itself(out)) {
+  if (writes.begin != writes.end && (out.rank() != 1 || out.strides[0] == 0) &&
+      overlaps_itself(out)) {
     fail(Error::Kind::value, "{}: out overlaps itself, with shape {} and strides {}", function,
          to_string(out.shape), to_string(out.strides));
   }

@@ -100,11 +100,8 @@ void merge_axes(Plan& plan) {
 /// Halves a float4 copy's counts, if it only ever moves whole bytes.
 bool pair_nibbles(Plan& plan) {
   const int inner = plan.rank - 1;
-  bool paired = plan.extent[inner] % 2 == 0;
-  each_operand(plan, [&](Operand& x) {
-    paired &= x.nibble == 0 && x.stride[inner] == 1;
-    for (int axis = 0; axis < inner; ++axis) paired &= x.stride[axis] % 2 == 0;
-  });
+  bool paired = true;
+  each_operand(plan, [&](const Operand& x) { paired &= pairs_up(plan, x); });
   if (!paired) return false;
   plan.extent[inner] /= 2;
   each_operand(plan, [&](Operand& x) {
@@ -115,14 +112,23 @@ bool pair_nibbles(Plan& plan) {
 
 }  // namespace
 
+bool pairs_up(const Plan& plan, const Operand& x) {
+  const int inner = plan.rank - 1;
+  bool paired = plan.extent[inner] % 2 == 0 && x.nibble == 0 && x.stride[inner] == 1;
+  for (int axis = 0; axis < inner; ++axis) paired &= x.stride[axis] % 2 == 0;
+  return paired;
+}
+
 void simplify(Plan& plan) {
   if (plan.kind == Plan::Kind::map && is_complex(plan.dtype) &&
       (bits(plan.dtype) > 64 || !plan.is_copy())) {
     split_complex(plan);
   }
   drop_idle_axes(plan);
-  follow(plan, plan.kind == Plan::Kind::reduce ? largest_input(plan) : plan.out);
-  merge_axes(plan);
+  if (plan.rank > 1 || plan.out.stride[0] != 1) {
+    follow(plan, plan.kind == Plan::Kind::reduce ? largest_input(plan) : plan.out);
+    merge_axes(plan);
+  }
   if (!plan.is_copy()) return;
   if (bits(plan.dtype) >= 8) {
     plan.dtype = plan.out_dtype = unsigned_of_width(plan.dtype);

@@ -87,4 +87,7 @@ struct Plan {
 /// if its float4 elements pair up into bytes. Any other complex map gets an axis of two parts.
 void simplify(Plan& plan);
 
+/// Whether the inner loop takes a float4 operand's elements in whole bytes.
+bool pairs_up(const Plan& plan, const Operand& x);
+
 }  // namespace ndops
