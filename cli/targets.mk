@@ -5,7 +5,7 @@ DEMO_BUILD := $(BUILD)-demo
 
 demo: ## Build the command and run operators on an example file
 	cmake -S . -B $(DEMO_BUILD) -DNDOPS_ACL=OFF -DNDOPS_CUDA=OFF
-	cmake --build $(DEMO_BUILD) --target ndops_cli --parallel $$(getconf _NPROCESSORS_ONLN)
+	cmake --build $(DEMO_BUILD) --target ndops_cli --parallel $(JOBS)
 	python3 cli/demo.py $(DEMO_BUILD)/cli/ndops
 
 bench-command: build ## Time ndops run against cp, or absmax on CHECKPOINTS against PyTorch

@@ -7,7 +7,7 @@ fuzz: ## Fuzz the parsers and the planner with Clang's libFuzzer, FUZZ_SECONDS e
 	cmake -S . -B $(FUZZ_BUILD) -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
 	  -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DNDOPS_SANITIZE=address,undefined,fuzzer-no-link \
 	  -DNDOPS_TESTS=ON -DNDOPS_ACL=OFF -DNDOPS_CUDA=OFF
-	cmake --build $(FUZZ_BUILD) --target $(FUZZERS:%=fuzz_%) --parallel $$(getconf _NPROCESSORS_ONLN)
+	cmake --build $(FUZZ_BUILD) --target $(FUZZERS:%=fuzz_%) --parallel $(JOBS)
 	python3 tests/fuzz/seed.py $(FUZZ_BUILD)/corpus
 	for name in $(FUZZERS); do \
 	  $(FUZZ_BUILD)/tests/fuzz/fuzz_$$name $(FUZZ_BUILD)/corpus/$$name -timeout=20 -verbosity=0 \
