@@ -149,23 +149,20 @@ bool view_array(PyArrayObject* array, View& view) {
   return (misfit & (bits(view.dtype) - 1)) == 0 && PyArray_ISNOTSWAPPED(array);
 }
 
-// The bytes of a float4 array.
-View bytes_of(View nibbles) {
-  nibbles.dtype = DType::uint8;
-  for (int64_t& stride : nibbles.strides) stride /= 2;
-  return nibbles;
+// A slice of a padded float4 array is a copy of whole bytes.
+void slice_padded(const Job& job, const View& bytes) {
+  View window = job.leader;
+  window.dtype = DType::uint8;
+  window.shape = bytes.shape;
+  for (int axis = 0; axis < window.rank(); ++axis) {
+    window.strides[axis] /= 2;
+    window.offset += (*job.args.lists[0])[axis] * window.strides[axis];
+  }
+  copy(window, bytes);
 }
 
 // Fills row-major bytes with a float4 result, one element each.
 void compute_padded(const Job& job, const View& bytes) {
-  if (job.op.info.role == Operator::Role::slice) {
-    View window = bytes_of(job.leader);
-    for (int axis = 0; axis < window.rank(); ++axis) {
-      window.offset += (*job.args.lists[0])[axis] * window.strides[axis];
-    }
-    window.shape = bytes.shape;
-    return copy(window, bytes);
-  }
   const Tensor packed = job.call.run();
   const auto* pairs = static_cast<const uint8_t*>(packed.data);
   auto* codes = static_cast<uint8_t*>(bytes.data);
@@ -196,14 +193,15 @@ class NumPy : public Library {
     PyArray_Descr* descr = descr_for(job.call.dtype(), job.leader);
     if (!descr) return tensors().compute(job);
     const bool padded = bits(job.call.dtype()) == 4;
+    const bool unpacks = padded && job.op.info.role != Operator::Role::slice;
     View out;
     out.dtype = padded ? DType::uint8 : job.call.dtype();
     out.shape = job.call.shape();
-    out.strides = padded ? row_major_strides(out.shape) : job.call.natural_strides();
+    out.strides = unpacks ? row_major_strides(out.shape) : job.call.natural_strides();
     nb::object array = new_array(descr, out.shape, out.strides);
     out.data = PyArray_DATA(as_array(array.ptr()));
     if (padded) [[unlikely]] {
-      job.unlocked([&] { compute_padded(job, out); });
+      job.unlocked([&] { unpacks ? compute_padded(job, out) : slice_padded(job, out); });
     } else {
       job.fill(out);
     }
