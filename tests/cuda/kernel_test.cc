@@ -43,7 +43,7 @@ std::vector<uint8_t> bytes_of(const View& x) {
 }
 
 Tensor random_bits(DType dtype, Ints shape) {
-  const Tensor x(dtype, shape);
+  Tensor x(dtype, shape);
   verify::Random random(next_seed());
   std::generate_n(static_cast<uint8_t*>(x.data), x.nbytes(), [&] { return random.bits(); });
   return x;
@@ -113,19 +113,21 @@ TEST_F(Cuda, TransposedInputs) {
 
 // The reference accepts any NaN. These bits are random, so NaNs of every payload meet.
 TEST_F(Cuda, FusedProgramsGiveTheBitsOfTheCpu) {
-  const auto chain = [](Expr a, Expr b, Expr c) {
+  const auto chain = [](const Expr& a, const Expr& b, const Expr& c) {
     return neg(maximum(abs(maximum(neg(a), b)), c));
   };
-  const auto tree = [](Expr a, Expr b, Expr c) {
+  const auto tree = [](const Expr& a, const Expr& b, const Expr& c) {
     const Expr shared = maximum(a, neg(b));
     return maximum(neg(maximum(shared, c)), neg(maximum(neg(shared), abs(c))));
   };
   std::vector<Fused> functions = {fuse(chain), fuse(tree)};
   for (const int64_t axis : {0, 1}) {
-    functions.push_back(
-        fuse([&](Expr a, Expr b, Expr c) { return absmax(chain(a, b, c), {axis}); }));
-    functions.push_back(
-        fuse([&](Expr a, Expr b, Expr c) { return reduce_max(tree(a, b, c), {axis}); }));
+    functions.push_back(fuse([&](const Expr& a, const Expr& b, const Expr& c) {
+      return absmax(chain(a, b, c), {axis});
+    }));
+    functions.push_back(fuse([&](const Expr& a, const Expr& b, const Expr& c) {
+      return reduce_max(tree(a, b, c), {axis});
+    }));
   }
   for (const DType dtype : kLanes) {
     for (const auto& [rows, columns] : {std::pair{701, 5}, {7, 2053}}) {
@@ -198,7 +200,7 @@ Error::Kind kind_of_failure(const std::function<void()>& action) {
 TEST_F(Cuda, FailuresLeaveTheGpuUsable) {
   const Tensor x = random_bits(DType::int32, {9});
   const Device missing = Device::cuda(cuda::device_count());
-  EXPECT_EQ(kind_of_failure([] { Tensor(DType::uint8, {int64_t{1} << 44}, kGpu); }),
+  EXPECT_EQ(kind_of_failure([] { return Tensor(DType::uint8, {int64_t{1} << 44}, kGpu); }),
             Error::Kind::memory);
   EXPECT_EQ(kind_of_failure([&] { copy(x, missing); }), Error::Kind::device);
   EXPECT_EQ(kind_of_failure([&] { maximum(x, copy(x, kGpu)); }), Error::Kind::value);
@@ -208,7 +210,7 @@ TEST_F(Cuda, FailuresLeaveTheGpuUsable) {
 TEST(NoGpu, IsAnErrorThatSaysWhy) {
   if (cuda::device_count() > 0) GTEST_SKIP();
   try {
-    Tensor(DType::uint8, {1}, kGpu);
+    const Tensor x(DType::uint8, {1}, kGpu);
     FAIL();
   } catch (const Error& error) {
     EXPECT_EQ(error.kind(), Error::Kind::device);
