@@ -10,8 +10,8 @@ namespace ndops::cpu {
 ///
 /// `values` holds the inputs and gets the steps' results. A step before the last writes to its own
 /// buffer, `step_bytes` on from the one before. `sign` stands in for the result's.
-inline Input run_program(const Plan& plan, Sign sign, Input* values, int64_t elements, Run run,
-                         std::byte* buffers = nullptr, int64_t step_bytes = 0) {
+inline Input run_program(const Plan& plan, Sign sign, Input* values, int64_t elements,
+                         const Run& run, std::byte* buffers = nullptr, int64_t step_bytes = 0) {
   if (plan.kind == Plan::Kind::convert) {
     convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to, values[0].data,
             elements);
@@ -20,7 +20,7 @@ inline Input run_program(const Plan& plan, Sign sign, Input* values, int64_t ele
   for (int i = 0; i < plan.num_steps; ++i) {
     const Step& step = plan.steps[i];
     const bool last = i + 1 == plan.num_steps && sign == Sign::keep;
-    const Run to = last ? run : Run{buffers + i * step_bytes, run.bytes};
+    const Run to = {last ? run.to : buffers + i * step_bytes, run.bytes, last && run.stream};
     pick_winners(to, values[step.a.value], values[step.b.value], plan.dtype, step);
     values[plan.num_inputs + i] = {to.to, 0};
   }
@@ -115,7 +115,7 @@ struct Traffic {
 
  private:
   /// The share of a last-level cache that one caller can count on.
-  static constexpr int64_t kCacheBytes = 36 << 20;
+  static constexpr int64_t kCacheBytes = 48 << 20;
 };
 
 }  // namespace ndops::cpu

@@ -18,6 +18,7 @@ inline constexpr int64_t kAhead = 2048;
 struct Input {
   const std::byte* data;
   int64_t ahead;
+  bool repeats = false;  ///< One element stands for all, and `data` is a cache line of copies.
 };
 
 // Dense runs (run_kernels.cc). An input is the output itself or does not overlap it.
@@ -29,15 +30,15 @@ struct Run {
   bool stream = false;
 };
 
-void apply_sign(Run run, Input from, DType dtype, Sign sign);
-void pick_winners(Run run, Input a, Input b, DType dtype, const Step& step);
-void keys_to_lanes(Run run, const std::byte* keys, DType dtype, const Order& order);
-void rank_hifloat8(Run run, Input codes);
-void unrank_hifloat8(Run run, const std::byte* lanes);
+void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign);
+void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step);
+void keys_to_lanes(const Run& run, const std::byte* keys, DType dtype, const Order& order);
+void rank_hifloat8(const Run& run, const Input& codes);
+void unrank_hifloat8(const Run& run, const std::byte* lanes);
 /// `nibble` counts from `packed.data`, and may be negative.
-void unpack_nibbles(Run lanes, Input packed, int64_t nibble);
+void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble);
 /// Fills each byte of `run` from two lanes.
-void pack_nibbles(Run run, const std::byte* lanes);
+void pack_nibbles(const Run& run, const std::byte* lanes);
 void end_streaming();
 
 // Strided copies (move_kernels.cc).

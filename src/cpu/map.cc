@@ -1,5 +1,7 @@
 // Elementwise plans: tile by tile, read, run the program, write.
 
+#include <cstring>
+
 #include "cpu/evaluator.h"
 #include "cpu/pool.h"
 #include "cpu/run.h"
@@ -7,30 +9,84 @@
 namespace ndops::cpu {
 namespace {
 
+/// Rows this long are worth a kernel call each.
+constexpr int64_t kLongRowBytes = 640;
+/// The most that a tile which needs no buffer holds.
+constexpr int64_t kDirectTileBytes = 32 << 10;
+
+/// The element at `from`, repeated to fill a word.
+uint64_t repeated(const std::byte* from, int width) {
+  const auto spread = [&]<class T>(T element) {
+    std::memcpy(&element, from, sizeof element);
+    return element * (~uint64_t{0} / T(~T()));
+  };
+  return width == 1   ? spread(uint8_t{})
+         : width == 2 ? spread(uint16_t{})
+         : width == 4 ? spread(uint32_t{})
+                      : spread(uint64_t{});
+}
+
+template <class Visit>
+void for_each_tile(const Plan& plan, const Tiling& tiling, Work& work, int part,
+                   const Visit& visit) {
+  Tile tile(plan, tiling);
+  work.claim(part, [&](int64_t begin, int64_t end) {
+    for (tile.seek(begin); begin < end; ++begin, tile.next()) visit(tile);
+  });
+}
+
 /// Whether one kernel call does the inner loop, from the inputs straight to `out`.
 bool needs_no_buffer(const Plan& plan) {
   const int inner = plan.rank - 1;
   bool direct = plan.out.stride[inner] == 1 && !is_coded(plan, plan.dtype) &&
                 !is_coded(plan, plan.out_dtype) &&
                 plan.num_steps + (plan.result.sign != Sign::keep) <= 1;
-  for (int i = 0; i < plan.num_inputs; ++i) direct &= plan.in[i].stride[inner] == 1;
+  for (int i = 0; i < plan.num_inputs; ++i) {
+    direct &=
+        plan.in[i].stride[inner] == 1 || (plan.in[i].stride[inner] == 0 && plan.num_steps == 1);
+  }
   return direct;
 }
 
-/// Elements `begin` to `end` of a plan that is one loop and needs no buffer.
-void run_range(const Plan& plan, int64_t begin, int64_t end, bool stream) {
-  const int width = lane_bytes(plan.out_dtype);
-  const Run run = {plan.out.data + begin * width, (end - begin) * width, stream};
-  Input values[kMaxInputs + 1];
-  for (int i = 0; i < plan.num_inputs; ++i) {
-    values[i] = {plan.in[i].data + begin * lane_bytes(plan.dtype), kAhead};
+/// A plan that needs no buffer has at most two inputs. Offsets are in elements.
+struct Rows {
+  int64_t count, length, out, in[2];
+};
+
+void run_rows(const Plan& plan, const Rows& rows, bool stream) {
+  const int width = lane_bytes(plan.dtype), out_width = lane_bytes(plan.out_dtype);
+  const int inner = plan.rank - 1;
+  const auto pitch = [&](const Operand& x) { return inner > 0 ? x.stride[inner - 1] : 0; };
+  // Short rows prefetch a later row, and long ones their own.
+  const int64_t bytes = rows.length * width;
+  const int64_t rows_ahead = inner == 0 || bytes > 8 * kAhead ? 0 : bytes < kAhead ? 3 : 1;
+  alignas(64) uint64_t copies[2][8];
+  Input values[3];
+  for (int64_t row = 0; row < rows.count; ++row) {
+    for (int i = 0; i < plan.num_inputs; ++i) {
+      const Operand& x = plan.in[i];
+      const std::byte* from = x.data + (rows.in[i] + row * pitch(x)) * width;
+      if (x.stride[inner] == 0) {
+        std::ranges::fill(copies[i], repeated(from, width));
+        values[i] = {reinterpret_cast<const std::byte*>(copies[i]), 0, true};
+      } else {
+        values[i] = {from, rows_ahead == 0 ? kAhead : rows_ahead * pitch(x) * width};
+      }
+    }
+    const Run run = {plan.out.data + (rows.out + row * pitch(plan.out)) * out_width,
+                     rows.length * out_width, stream};
+    const Input result = run_program(plan, plan.result.sign, values, rows.length, run);
+    if (result.data == run.to) continue;
+    copy_runs({run.to, result.data, {1, 1}, {}, {}, result.ahead}, run.bytes, stream);
   }
-  const Input result = run_program(plan, plan.result.sign, values, end - begin, run);
-  if (result.data != run.to)
-    copy_runs({run.to, result.data, {1, 1}, {}, {}, kAhead}, run.bytes, stream);
 }
 
-void run_dense(const Plan& plan) {
+void run_range(const Plan& plan, int64_t begin, int64_t end, bool stream) {
+  const auto start = [&](int i) { return i < plan.num_inputs ? begin * plan.in[i].stride[0] : 0; };
+  run_rows(plan, {1, end - begin, begin, {start(0), start(1)}}, stream);
+}
+
+void run_one_loop(const Plan& plan) {
   constexpr int64_t kGrain = 256;
   const Traffic traffic(plan);
   const int64_t size = plan.extent[0];
@@ -44,9 +100,29 @@ void run_dense(const Plan& plan) {
   });
 }
 
+void run_long_rows(const Plan& plan) {
+  const Traffic traffic(plan);
+  const int threads = threads_for(traffic.total()), inner = plan.rank - 1;
+  const int64_t budget = kDirectTileBytes / lane_bytes(plan.dtype);
+  TileShape shape(plan);
+  shape.widen(plan, inner, budget, 1);
+  shape.widen(plan, inner - 1, budget / shape.elements, threads);
+  const Tiling tiling(plan, shape);
+  Work work(tiling.count, traffic.total(), threads);
+  work.run([&](int part) {
+    warm(plan, work, traffic, inner, tiling);
+    for_each_tile(plan, tiling, work, part, [&](const Tile& tile) {
+      Rows rows = {tile.extent()[inner - 1], tile.extent()[inner], tile.offset(plan.out)};
+      for (int i = 0; i < plan.num_inputs; ++i) rows.in[i] = tile.offset(plan.in[i]);
+      run_rows(plan, rows, traffic.stream);
+    });
+    if (traffic.stream) end_streaming();
+  });
+}
+
 void run_tiled(const Plan& plan) {
   const Traffic traffic(plan);
-  const int threads = threads_for(traffic.total());
+  const int threads = threads_for(2 * traffic.total());  // Buffers double the work.
   const TileShape shape = buffered_tile(plan, traffic.tile_bytes(), threads);
   const Tiling tiling(plan, shape);
   Work work(tiling.count, traffic.total(), threads);
@@ -55,11 +131,8 @@ void run_tiled(const Plan& plan) {
     Scratch scratch;
     Evaluator evaluator(plan, scratch, shape.elements);
     Writer writer(plan, scratch.take(shape.elements * lane_bytes(plan.out_dtype)), traffic.stream);
-    Tile tile(plan, tiling);
-    work.claim(part, [&](int64_t begin, int64_t end) {
-      for (tile.seek(begin); begin < end; ++begin, tile.next()) {
-        writer.finish(evaluator.evaluate(tile, plan.result.sign, writer.begin(tile)));
-      }
+    for_each_tile(plan, tiling, work, part, [&](const Tile& tile) {
+      writer.finish(evaluator.evaluate(tile, plan.result.sign, writer.begin(tile)));
     });
   });
 }
@@ -67,12 +140,16 @@ void run_tiled(const Plan& plan) {
 }  // namespace
 
 void run_map(const Plan& plan) {
-  if (plan.rank > 1 || !needs_no_buffer(plan)) {
-    if (!run_small(plan)) run_tiled(plan);
-    return;
+  const bool direct = needs_no_buffer(plan);
+  const int64_t length = plan.extent[plan.rank - 1];
+  if (direct && plan.rank == 1) {
+    return length <= 2048 ? run_range(plan, 0, length, false) : run_one_loop(plan);
   }
-  if (plan.extent[0] <= 2048) return run_range(plan, 0, plan.extent[0], false);
-  run_dense(plan);
+  if (run_small(plan)) return;
+  // In cache, a copy of shorter rows is sooner done by the kernel that loops over them itself.
+  const int64_t long_row = plan.is_copy() ? 3 * kLongRowBytes : kLongRowBytes;
+  if (direct && length * lane_bytes(plan.dtype) >= long_row) return run_long_rows(plan);
+  run_tiled(plan);
 }
 
 }  // namespace ndops::cpu

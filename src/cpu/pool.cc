@@ -64,12 +64,15 @@ class alignas(64) Worker {
     wakeup_.notify_one();
   }
 
+  bool is_posted() const { return state_.load(std::memory_order_relaxed) == State::posted; }
   bool take_back() { return is_posted() && claim(State::idle); }
 
   /// Waits for a part that was not taken back, and returns what it threw.
   std::exception_ptr finish() {
-    while (!spin_until([&] { return state_.load(std::memory_order_acquire) == State::idle; })) {
-      std::this_thread::yield();
+    const auto idle = [&] { return state_.load(std::memory_order_acquire) == State::idle; };
+    // After a few spins the thread has lost its core, and needs this one.
+    for (int spins = 0; !spin_until(idle); ++spins) {
+      if (spins >= 4) std::this_thread::sleep_for(kSpin);
     }
     return error_ ? std::exchange(error_, nullptr) : nullptr;
   }
@@ -77,7 +80,6 @@ class alignas(64) Worker {
  private:
   enum class State { idle, posted, running };
 
-  bool is_posted() const { return state_.load(std::memory_order_relaxed) == State::posted; }
   bool claim(State next) {
     State expected = State::posted;
     return state_.compare_exchange_strong(expected, next);
@@ -147,6 +149,31 @@ struct Pool {
   }
 };
 
+/// The time that a cache line takes from a worker to the caller, which sets how small a job is
+/// worth sharing. It differs severalfold with where the cores lie, and a virtual CPU can move.
+class Trip {
+ public:
+  /// A hand-over is about five trips, and a core reads about 150 bytes of its L2 a nanosecond.
+  int64_t bytes_per_thread() const { return std::max<int64_t>(kLeastPerThread, estimate() * 750); }
+
+  bool wants_sample() { return ++jobs_ % 8 == 0; }
+  void sample(std::chrono::nanoseconds time) {
+    set(estimate() + (std::min<float>(time.count(), kLongest) - estimate()) / 8);
+  }
+  /// Jobs that stay on one thread bring no samples, so they let the estimate sink until one is.
+  void decay() { set(estimate() * 0.9999F); }
+
+  static constexpr int64_t kLeastPerThread = 48 << 10;
+
+ private:
+  static constexpr float kLongest = 300;
+  float estimate() const { return nanoseconds_.load(std::memory_order_relaxed); }
+  void set(float value) { nanoseconds_.store(value, std::memory_order_relaxed); }
+
+  std::atomic<float> nanoseconds_ = 0;
+  unsigned jobs_ = 0;  // Guarded by `in_use`.
+} trip;
+
 std::atomic<bool> in_use = false;
 Pool* pool = nullptr;  // Guarded by `in_use`.
 
@@ -159,8 +186,10 @@ Pool* pool = nullptr;  // Guarded by `in_use`.
 }  // namespace
 
 int threads_for(int64_t bytes) {
-  if (bytes < 2 * kBytesPerThread) return 1;
-  return static_cast<int>(std::min<int64_t>(bytes / kBytesPerThread, get_num_threads()));
+  if (bytes < 2 * Trip::kLeastPerThread) return 1;
+  const int64_t threads = bytes / trip.bytes_per_thread();
+  if (threads < 2) trip.decay();
+  return static_cast<int>(std::clamp<int64_t>(threads, 1, get_num_threads()));
 }
 
 void run_parts(int parts, int64_t bytes, void (*body)(const void*, int), const void* context) {
@@ -181,8 +210,13 @@ void run_parts(int parts, int64_t bytes, void (*body)(const void*, int), const v
       posted = pool->post(parts, bytes, body, context);
     });
   }
-  for (int part = 0; part < parts; ++part) {
-    if (part == 0 || part > posted || pool->workers[part - 1]->take_back()) {
+  attempt([&] { body(context, 0); });
+  if (posted > 0 && trip.wants_sample()) {
+    const auto start = Clock::now();
+    if (!pool->workers[0]->is_posted()) trip.sample(Clock::now() - start);
+  }
+  for (int part = 1; part < parts; ++part) {
+    if (part > posted || pool->workers[part - 1]->take_back()) {
       attempt([&] { body(context, part); });
     }
   }

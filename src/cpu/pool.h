@@ -7,9 +7,6 @@
 // The thread pool, and how work is shared out.
 namespace ndops::cpu {
 
-/// Below this much memory traffic a thread costs more than it gains (Zen 5: 0.4 us a hand-over).
-inline constexpr int64_t kBytesPerThread = 64 << 10;
-
 /// How many threads suit a job that moves `bytes`.
 int threads_for(int64_t bytes);
 

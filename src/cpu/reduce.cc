@@ -34,6 +34,12 @@ TileShape in_place_tile(const Plan& plan, int threads) {
   return shape;
 }
 
+/// The time that a byte takes in cache, as a multiple of that in a plain read.
+int effort(const Plan& plan, const Source& source) {
+  const bool long_runs = plan.extent[plan.rank - 1] * lane_bytes(plan.dtype) >= 512;
+  return source.in_place && long_runs ? 1 : 2;
+}
+
 /// One thread's share of a reduction.
 class Folder {
  public:
@@ -123,7 +129,7 @@ class Reduction {
       : plan_(plan),
         source_(source),
         traffic_(plan),
-        threads_(threads_for(traffic_.total())),
+        threads_(threads_for(traffic_.total() * effort(plan, source))),
         shape_(source_.in_place ? in_place_tile(plan, threads_)
                                 : buffered_tile(plan, traffic_.tile_bytes(), threads_)),
         key_bytes_(std::min(shape_.elements * lane_bytes(plan.dtype),

@@ -36,7 +36,7 @@ struct IntegerSign {
 
 /// Any step: both sign actions, and the whole of `Order::key`.
 template <class T, class Action>
-void pick_signed(Run run, Input a, Input b, const Step& step) {
+void pick_signed(const Run& run, const Input& a, const Input& b, const Step& step) {
   const Action first(step.a.sign), second(step.b.sign);
   const OrderKey<T> order(step.order);
   const Vec<T> invert = splat<T>(step.order.invert);
@@ -51,13 +51,13 @@ void pick_signed(Run run, Input a, Input b, const Step& step) {
 }
 
 template <class T>
-void pick_larger(Run run, Input a, Input b) {
+void pick_larger(const Run& run, const Input& a, const Input& b) {
   transform<T>(
       run, [](Vec<T> x, Vec<T> y) HWY_ATTR { return hn::Max(x, y); }, a, b);
 }
 
 template <class T>
-void pick_by_key(Run run, Input a, Input b, const Order& order) {
+void pick_by_key(const Run& run, const Input& a, const Input& b, const Order& order) {
   const OrderKey<T> key(order);
   transform<T>(
       run,
@@ -86,14 +86,14 @@ HWY_INLINE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int8_t
 
 }  // namespace
 
-void apply_sign(Run run, Input from, DType dtype, Sign sign) {
+void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
     if (is_sign_magnitude(dtype)) return transform<T>(run, FloatSign<T>(sign), from);
     transform<T>(run, IntegerSign<T>(sign), from);
   });
 }
 
-void pick_winners(Run run, Input a, Input b, DType dtype, const Step& step) {
+void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
     const Order& order = step.order;
     if (step.a.sign == Sign::keep && step.b.sign == Sign::keep) {
@@ -109,7 +109,7 @@ void pick_winners(Run run, Input a, Input b, DType dtype, const Step& step) {
   });
 }
 
-void keys_to_lanes(Run run, const std::byte* keys, DType dtype, const Order& order) {
+void keys_to_lanes(const Run& run, const std::byte* keys, DType dtype, const Order& order) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
     const OrderKey<T> key(order);
     const Vec<T> invert = splat<T>(order.invert);
@@ -119,7 +119,7 @@ void keys_to_lanes(Run run, const std::byte* keys, DType dtype, const Order& ord
   });
 }
 
-void rank_hifloat8(Run run, Input codes) {
+void rank_hifloat8(const Run& run, const Input& codes) {
   const auto rank = [](Vec<int8_t> code) HWY_ATTR {
     const Vec<int8_t> nan = splat<int8_t>(0x80);
     const Vec<int8_t> height = look_up(kHiFloat8.rank, hn::AndNot(nan, code));
@@ -128,7 +128,7 @@ void rank_hifloat8(Run run, Input codes) {
   transform<int8_t>(run, rank, codes);
 }
 
-void unrank_hifloat8(Run run, const std::byte* lanes) {
+void unrank_hifloat8(const Run& run, const std::byte* lanes) {
   const auto code = [](Vec<int8_t> lane) HWY_ATTR {
     const Vec<int8_t> sign = splat<int8_t>(0x80);
     return hn::OrAnd(look_up(kHiFloat8.code, hn::AndNot(sign, hn::Abs(lane))), lane, sign);
@@ -136,7 +136,7 @@ void unrank_hifloat8(Run run, const std::byte* lanes) {
   transform<int8_t>(run, code, Input{lanes, 0});
 }
 
-void unpack_nibbles(Run lanes, Input packed, int64_t nibble) {
+void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble) {
   const std::byte* from = packed.data + (nibble >> 1);
   std::byte* to = lanes.to;
   std::byte* const to_end = to + lanes.bytes;
@@ -156,7 +156,7 @@ void unpack_nibbles(Run lanes, Input packed, int64_t nibble) {
   }
 }
 
-void pack_nibbles(Run run, const std::byte* lanes) {
+void pack_nibbles(const Run& run, const std::byte* lanes) {
   const auto pack = [](Vec<uint16_t> first, Vec<uint16_t> second) HWY_ATTR {
     const Tag<uint8_t> d;
     const auto join = [&](Vec<uint16_t> x) HWY_ATTR {  // Into the high byte.
@@ -184,23 +184,27 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ndops::cpu {
 
-void apply_sign(Run run, Input from, DType dtype, Sign sign) {
+void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign) {
   NDOPS_DISPATCH(apply_sign, run, from, dtype, sign);
 }
-void pick_winners(Run run, Input a, Input b, DType dtype, const Step& step) {
+void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step) {
   NDOPS_DISPATCH(pick_winners, run, a, b, dtype, step);
 }
-void keys_to_lanes(Run run, const std::byte* keys, DType dtype, const Order& order) {
+void keys_to_lanes(const Run& run, const std::byte* keys, DType dtype, const Order& order) {
   NDOPS_DISPATCH(keys_to_lanes, run, keys, dtype, order);
 }
-void rank_hifloat8(Run run, Input codes) { NDOPS_DISPATCH(rank_hifloat8, run, codes); }
-void unrank_hifloat8(Run run, const std::byte* lanes) {
+void rank_hifloat8(const Run& run, const Input& codes) {
+  NDOPS_DISPATCH(rank_hifloat8, run, codes);
+}
+void unrank_hifloat8(const Run& run, const std::byte* lanes) {
   NDOPS_DISPATCH(unrank_hifloat8, run, lanes);
 }
-void unpack_nibbles(Run lanes, Input packed, int64_t nibble) {
+void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble) {
   NDOPS_DISPATCH(unpack_nibbles, lanes, packed, nibble);
 }
-void pack_nibbles(Run run, const std::byte* lanes) { NDOPS_DISPATCH(pack_nibbles, run, lanes); }
+void pack_nibbles(const Run& run, const std::byte* lanes) {
+  NDOPS_DISPATCH(pack_nibbles, run, lanes);
+}
 void end_streaming() { hwy::FlushStream(); }
 
 }  // namespace ndops::cpu
