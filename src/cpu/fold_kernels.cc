@@ -72,23 +72,29 @@ HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, 
   b = hn::Max(b, keys(q, last));
 }
 
-/// Each row as two aligned streams.
+/// Two long streams: through the two halves of the batch, or of a row that is left over.
 template <class T, class Key>
 void fold_long_rows(const Fold f, const Key key) {
-  const int64_t bytes = f.depth * sizeof(T), half = (bytes - kVector) / (2 * kVector) * kVector;
-  const int64_t step = f.batch_stride * int64_t{sizeof(T)};
-  const Ahead ahead(half, f.batch > 1 ? step : bytes);
-  for (int64_t row = 0; row < f.batch; ++row) {
-    const std::byte* from = f.from + row * step;
-    const std::byte* body = from + (-reinterpret_cast<uintptr_t>(from) % kVector & -sizeof(T));
-    Vec<T> a, b;
-    scan_two<T>(body, body + half, half, ahead, key, a, b);
-    a = hn::Max(a, hn::Max(b, key(load<T>(from))));
-    for (int64_t back = kVector; back <= 3 * kVector; back += kVector) {
-      a = hn::Max(a, key(load<T>(from + bytes - back)));
-    }
-    reinterpret_cast<T*>(f.keys)[row] = hn::ReduceMax(Tag<T>(), a);
+  const int64_t bytes = f.depth * sizeof(T), step = f.batch_stride * int64_t{sizeof(T)};
+  const int64_t pairs = f.batch / 2;
+  T* const keys = reinterpret_cast<T*>(f.keys);
+  Vec<T> a, b;
+  const Ahead ahead(bytes, step);
+  for (int64_t row = 0; row < pairs; ++row) {
+    scan_two<T>(f.from + row * step, f.from + (row + pairs) * step, bytes, ahead, key, a, b);
+    keys[row] = hn::ReduceMax(Tag<T>(), a);
+    keys[row + pairs] = hn::ReduceMax(Tag<T>(), b);
   }
+  if (f.batch % 2 == 0) return;
+  const std::byte* from = f.from + 2 * pairs * step;
+  const std::byte* aligned = from + (-reinterpret_cast<uintptr_t>(from) % kVector & -sizeof(T));
+  const int64_t half = (bytes - kVector) / (2 * kVector) * kVector;
+  scan_two<T>(aligned, aligned + half, half, Ahead(half, bytes), key, a, b);
+  a = hn::Max(a, hn::Max(b, key(load<T>(from))));
+  for (int64_t back = kVector; back <= 3 * kVector; back += kVector) {
+    a = hn::Max(a, key(load<T>(from + bytes - back)));
+  }
+  keys[2 * pairs] = hn::ReduceMax(Tag<T>(), a);
 }
 
 /// Takes `count` vectors in which each row has `spread` lanes down to one lane a row.
@@ -166,17 +172,19 @@ void fold_wide_columns(const Fold f, const Key key) {
   const int64_t bytes = f.columns * sizeof(T), last = bytes - kVector;
   const int64_t pitch = f.depth_stride * int64_t{sizeof(T)};
   const int64_t batch_step = f.batch_stride * int64_t{sizeof(T)};
-  const Ahead ahead = f.batch > 1 && (f.depth <= 4 || f.depth * bytes <= kAhead)
-                          ? Ahead(bytes, batch_step, kAhead / 2)
-                          : Ahead(bytes, 4 * pitch, kAhead / 2);
+  // The four rows lie a quarter of the depth apart, so that each is part of one long stream.
+  const int64_t quarter = (f.depth + 3) / 4;
+  const Ahead ahead = f.batch > 1 && (quarter == 1 || f.depth * bytes <= 4 * kAhead)
+                          ? Ahead(bytes, batch_step, std::min(2 * bytes, kAhead / 2))
+                          : Ahead(bytes, pitch, kAhead / 2);
   for (int64_t item = 0; item < f.batch; ++item) {
     std::byte* const keys = f.keys + item * bytes;
     // The last vector overlaps the one before it, so it waits in a register.
     Vec<T> tail = splat<T>(hwy::LimitsMin<T>());
-    for (int64_t row = 0; row < f.depth; row += 4) {
+    for (int64_t row = 0; row < quarter; ++row) {
       const std::byte* from[4];
       for (int i = 0; i < 4; ++i) {
-        from[i] = f.from + item * batch_step + std::min(row + i, f.depth - 1) * pitch;
+        from[i] = f.from + item * batch_step + std::min(row + i * quarter, f.depth - 1) * pitch;
       }
       const auto largest = [&](int64_t at) HWY_ATTR {
         for (const std::byte* p : from) prefetch(p, ahead(at));
@@ -246,9 +254,7 @@ template <class T, class Key>
 HWY_INLINE void fold_with(const Fold& f, const Key& key) {
   if (f.columns >= kLanes<T>) return fold_wide_columns<T>(f, key);
   if (f.columns > 1 || f.depth == 1 || f.depth_stride != 1) return fold_narrow_columns<T>(f, key);
-  if (f.depth >= (f.batch == 1 ? 4 * kLanes<T> : 8 * kAhead / int64_t{sizeof(T)})) {
-    return fold_long_rows<T>(f, key);
-  }
+  if (f.depth >= (f.batch == 1 ? 4 : 12) * kLanes<T>) return fold_long_rows<T>(f, key);
   fold_rows<T>(f, key);
 }
 

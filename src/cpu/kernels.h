@@ -12,7 +12,7 @@ namespace ndops::cpu {
 inline int lane_bytes(DType t) { return lane_bits(t) / 8; }
 
 /// How far ahead to prefetch. On Zen 5 it lifts reads from the last-level cache by a third.
-inline constexpr int64_t kAhead = 2048;
+inline constexpr int64_t kAhead = 4096;
 
 /// What a kernel reads. It prefetches `ahead` bytes on from each load: there lies the next tile.
 struct Input {

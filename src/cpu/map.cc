@@ -9,8 +9,6 @@
 namespace ndops::cpu {
 namespace {
 
-/// Rows this long are worth a kernel call each.
-constexpr int64_t kLongRowBytes = 640;
 /// The most that a tile which needs no buffer holds.
 constexpr int64_t kDirectTileBytes = 32 << 10;
 
@@ -48,6 +46,17 @@ bool needs_no_buffer(const Plan& plan) {
   return direct;
 }
 
+/// From this length on, a kernel call for each row is quicker than gathering rows into tiles.
+int64_t long_row_bytes(const Plan& plan) {
+  // Streamed rows pay for a partial cache line each. A copy's gather is all that it has to do, and
+  // a broadcast row is gathered only once.
+  const bool gathers_cheaply =
+      plan.is_copy() || std::any_of(plan.in, plan.in + plan.num_inputs, [&](const Operand& x) {
+        return plan.rank > 1 && x.stride[plan.rank - 2] == 0;
+      });
+  return gathers_cheaply || Traffic(plan).stream ? 3 << 10 : 512;
+}
+
 /// A plan that needs no buffer has at most two inputs. Offsets are in elements.
 struct Rows {
   int64_t count, length, out, in[2];
@@ -59,7 +68,7 @@ void run_rows(const Plan& plan, const Rows& rows, bool stream) {
   const auto pitch = [&](const Operand& x) { return inner > 0 ? x.stride[inner - 1] : 0; };
   // Short rows prefetch a later row, and long ones their own.
   const int64_t bytes = rows.length * width;
-  const int64_t rows_ahead = inner == 0 || bytes > 8 * kAhead ? 0 : bytes < kAhead ? 3 : 1;
+  const int64_t rows_ahead = inner == 0 || bytes > 4 * kAhead ? 0 : bytes < kAhead / 2 ? 4 : 1;
   alignas(64) uint64_t copies[2][8];
   Input values[3];
   for (int64_t row = 0; row < rows.count; ++row) {
@@ -146,9 +155,7 @@ void run_map(const Plan& plan) {
     return length <= 2048 ? run_range(plan, 0, length, false) : run_one_loop(plan);
   }
   if (run_small(plan)) return;
-  // In cache, a copy of shorter rows is sooner done by the kernel that loops over them itself.
-  const int64_t long_row = plan.is_copy() ? 3 * kLongRowBytes : kLongRowBytes;
-  if (direct && length * lane_bytes(plan.dtype) >= long_row) return run_long_rows(plan);
+  if (direct && length * lane_bytes(plan.dtype) >= long_row_bytes(plan)) return run_long_rows(plan);
   run_tiled(plan);
 }
 

@@ -35,6 +35,7 @@ void copy_short_runs(const Moves& moves, int64_t bytes) {
   const int64_t ahead = moves.ahead, rest = bytes - kSize;
   each_step(moves, [=](std::byte* to, const std::byte* from) HWY_ATTR {
     prefetch(from, ahead);
+    if (kSize >= 32) prefetch(from, ahead + bytes - 1);
     std::memmove(to, from, kSize);
     if (rest > 0) std::memmove(to + rest, from + rest, kSize);
   });
@@ -137,21 +138,22 @@ void transpose_squares(const Moves moves) {
 
 void copy_runs(const Moves& moves, int64_t bytes, bool stream) {
   if (bytes < 2 * kVector) return copy_short_runs<kVector>(moves, bytes);
-  const int64_t ahead = moves.ahead;
+  // Where the destination is the scattered side, it is the one to prefetch: all of it, or the ends
+  // of runs that bypass the cache.
+  const bool scatters = moves.count[0] > 1 && moves.to_step[0] != bytes;
+  const int64_t ahead = moves.ahead, later = 4 * moves.to_step[0];
   each_step(moves, [=](std::byte* to, const std::byte* from) HWY_ATTR {
-    const auto vector = [=](int64_t at) HWY_ATTR { return load<uint8_t>(from + at); };
-    if (stream || bytes >= 16 * kLine) {
-      return fill(
-          {to, bytes, stream}, 1, vector,
-          [=](int64_t at, int64_t count) HWY_ATTR { return load_bytes(from + at, count); },
-          [=](int64_t at) HWY_ATTR { prefetch(from, at + ahead); });
+    if (scatters && stream) {
+      if ((reinterpret_cast<uintptr_t>(to) + later) % kLine != 0) prefetch(to, later);
+      if ((reinterpret_cast<uintptr_t>(to) + later + bytes) % kLine != 0)
+        prefetch(to, later + bytes);
     }
-    for (int64_t at = 0; at < bytes - kVector; at += kVector) {
-      prefetch(from, at + ahead);
-      store(vector(at), to + at);
-    }
-    prefetch(from, bytes - 1 + ahead);
-    store(vector(bytes - kVector), to + bytes - kVector);
+    const std::byte* const next = scatters && !stream ? to : from;
+    const int64_t distance = scatters && !stream ? later : ahead;
+    fill(
+        {to, bytes, stream}, 1, [=](int64_t at) HWY_ATTR { return load<uint8_t>(from + at); },
+        [=](int64_t at, int64_t count) HWY_ATTR { return load_bytes(from + at, count); },
+        [=](int64_t at) HWY_ATTR { prefetch(next, at + distance); });
   });
 }
 

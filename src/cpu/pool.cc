@@ -153,8 +153,8 @@ struct Pool {
 /// worth sharing. It differs severalfold with where the cores lie, and a virtual CPU can move.
 class Trip {
  public:
-  /// A hand-over is about five trips, and a core reads about 150 bytes of its L2 a nanosecond.
-  int64_t bytes_per_thread() const { return std::max<int64_t>(kLeastPerThread, estimate() * 750); }
+  /// A hand-over takes about eight trips, and a core reads 150 bytes of its L2 a nanosecond.
+  int64_t bytes_per_thread() const { return std::max<int64_t>(kLeastPerThread, estimate() * 1200); }
 
   bool wants_sample() { return ++jobs_ % 8 == 0; }
   void sample(std::chrono::nanoseconds time) {

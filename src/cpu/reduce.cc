@@ -11,7 +11,7 @@ namespace {
 /// The most keys that a tile's first fold gives, so that they stay in L1.
 constexpr int64_t kKeyBytes = 16 << 10;
 /// The most input in a tile that is read in place.
-constexpr int64_t kInPlaceTileBytes = 512 << 10;
+constexpr int64_t kInPlaceTileBytes = 1 << 20;
 
 /// The innermost reduced loop costs no keys, so it can be as long as the threads allow.
 TileShape in_place_tile(const Plan& plan, int threads) {

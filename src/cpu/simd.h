@@ -112,35 +112,39 @@ struct OrderKey {
   HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Sub(flipped(x), bias); }
 };
 
-/// Fills `run` with `vector(at)`, or with `part(at, bytes)` at its ends.
-///
-/// Long runs are stored aligned. Ends are never written twice, so that a kernel can work in place
-/// and no cache line gets both kinds of store.
+/// Fills `run` with `vector(at)`, or with `part(at, bytes)` where less than a vector will do.
+/// Stores are aligned but for the ends, and everything is read before it is written over.
 template <class Whole, class Part, class Prefetch>
 HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector, const Part& part,
                      const Prefetch& fetch_ahead) {
+  const auto address = reinterpret_cast<uintptr_t>(run.to);
+  const bool alignable = address % lane_bytes == 0;
   int64_t at = 0;
   const auto edge = [&](int64_t bytes) HWY_ATTR {
     if (bytes > 0) store_bytes(hn::BitCast(Tag<uint8_t>(), part(at, bytes)), run.to + at, bytes);
     at += bytes;
   };
-  const auto lines = [&](const auto& put) HWY_ATTR {
-    for (; at + kLine <= run.bytes; at += kLine) {
+  const auto body = [&](int64_t end, const auto& put) HWY_ATTR {
+    for (; at + kLine <= end; at += kLine) {
       fetch_ahead(at);
       for (int64_t i = 0; i < kLine; i += kVector) put(vector(at + i), run.to + at + i);
     }
+    for (; kVector < kLine && at + kVector <= end; at += kVector) put(vector(at), run.to + at);
   };
-  const auto address = reinterpret_cast<uintptr_t>(run.to);
-  if (run.bytes >= (run.stream ? 2 : 12) * kLine && address % lane_bytes == 0) {
+  if (run.stream && alignable && run.bytes >= 2 * kLine) {
+    // The ends go through the cache, so they must not overlap what bypasses it.
+    if ((address + run.bytes) % kLine != 0) prefetch(run.to, run.bytes);
     edge(-address % kVector);
-    if (run.stream) {
-      prefetch(run.to, run.bytes - 1);  // A ragged end is stored through the cache.
-      lines([](auto v, std::byte* to) HWY_ATTR { stream(v, to); });
-    } else {
-      lines([](auto v, std::byte* to) HWY_ATTR { store(v, to); });
-    }
+    body(run.bytes, [](auto v, std::byte* to) HWY_ATTR { stream(v, to); });
+  } else if (const int64_t last = run.bytes - kVector; last >= 0) {
+    fetch_ahead(0);
+    fetch_ahead(last);
+    const auto head = vector(0), tail = vector(last);
+    at = kVector - (alignable ? address % kVector : 0);
+    body(run.bytes - 1, [](auto v, std::byte* to) HWY_ATTR { store(v, to); });
+    store(head, run.to);
+    return store(tail, run.to + last);
   }
-  for (; at + kVector <= run.bytes; at += kVector) store(vector(at), run.to + at);
   edge(run.bytes - at);
 }
 
