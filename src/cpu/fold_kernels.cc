@@ -97,6 +97,18 @@ void fold_long_rows(const Fold f, const Key key) {
   keys[2 * pairs] = hn::ReduceMax(Tag<T>(), a);
 }
 
+/// A row on its own, too short for streams.
+template <class T, class Key>
+void fold_one_row(const Fold f, const Key key) {
+  const Tag<T> d;
+  const int64_t last = std::max<int64_t>(f.depth * sizeof(T) - kVector, 0);
+  Vec<T> best =
+      hn::IfThenElse(hn::FirstN(d, std::min(f.depth, kLanes<T>)),
+                     key(load_before<T>(f.from + last, f.from_end)), splat<T>(hwy::LimitsMin<T>()));
+  for (int64_t at = 0; at < last; at += kVector) best = hn::Max(best, key(load<T>(f.from + at)));
+  store(hn::MaxOfLanes(d, best), f.keys);
+}
+
 /// Takes `count` vectors in which each row has `spread` lanes down to one lane a row.
 template <class T>
 HWY_NOINLINE void halve(Vec<T>* vectors, int64_t count, int64_t spread, std::byte* keys) {
@@ -254,7 +266,8 @@ template <class T, class Key>
 HWY_INLINE void fold_with(const Fold& f, const Key& key) {
   if (f.columns >= kLanes<T>) return fold_wide_columns<T>(f, key);
   if (f.columns > 1 || f.depth == 1 || f.depth_stride != 1) return fold_narrow_columns<T>(f, key);
-  if (f.depth >= (f.batch == 1 ? 4 : 12) * kLanes<T>) return fold_long_rows<T>(f, key);
+  if (f.depth >= 12 * kLanes<T>) return fold_long_rows<T>(f, key);
+  if (f.batch == 1) return fold_one_row<T>(f, key);
   fold_rows<T>(f, key);
 }
 

@@ -5,6 +5,7 @@
 #include "cpu/evaluator.h"
 #include "cpu/pool.h"
 #include "cpu/run.h"
+#include "cpu/traffic.h"
 
 namespace ndops::cpu {
 namespace {
@@ -131,7 +132,7 @@ void run_long_rows(const Plan& plan) {
 
 void run_tiled(const Plan& plan) {
   const Traffic traffic(plan);
-  const int threads = threads_for(2 * traffic.total());  // Buffers double the work.
+  const int threads = threads_for(traffic.total() * (plan.is_copy() ? 1 : 2));  // Two passes in L1.
   const TileShape shape = buffered_tile(plan, traffic.tile_bytes(), threads);
   const Tiling tiling(plan, shape);
   Work work(tiling.count, traffic.total(), threads);

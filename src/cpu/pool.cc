@@ -153,8 +153,10 @@ struct Pool {
 /// worth sharing. It differs severalfold with where the cores lie, and a virtual CPU can move.
 class Trip {
  public:
-  /// A hand-over takes about eight trips, and a core reads 150 bytes of its L2 a nanosecond.
-  int64_t bytes_per_thread() const { return std::max<int64_t>(kLeastPerThread, estimate() * 1200); }
+  /// Fitted on Zen 5, where reading the clock adds 25 ns, and a trip between two dies takes 110.
+  int64_t bytes_per_thread() const {
+    return std::max<int64_t>(kLeastPerThread, (estimate() - 25) * 2500);
+  }
 
   bool wants_sample() { return ++jobs_ % 8 == 0; }
   void sample(std::chrono::nanoseconds time) {

@@ -4,6 +4,8 @@
 #include "cpu/evaluator.h"
 #include "cpu/pool.h"
 #include "cpu/run.h"
+#include "cpu/source.h"
+#include "cpu/traffic.h"
 
 namespace ndops::cpu {
 namespace {
@@ -218,8 +220,9 @@ class Reduction {
 /// Reads whole bytes of float4 in place, where both codes of each go to one output.
 bool reduce_pairs(const Plan& plan) {
   const int inner = plan.rank - 1;
-  if (plan.num_steps > 0 || plan.out.stride[inner] != 0 || !pairs_up(plan, plan.in[0]))
+  if (plan.num_steps > 0 || plan.out.stride[inner] != 0 || !pairs_up(plan, plan.in[0])) {
     return false;
+  }
   Plan bytes = plan;
   bytes.dtype = DType::uint8;
   bytes.result.sign = Sign::keep;

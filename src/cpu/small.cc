@@ -5,6 +5,7 @@
 
 #include "cpu/evaluator.h"
 #include "cpu/run.h"
+#include "cpu/source.h"
 
 namespace ndops::cpu {
 namespace {
