@@ -1,12 +1,12 @@
 #include "openmp.h"
 
-#include "errors.h"
-
-#ifdef __linux__
-
 #include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
+
+#include <utility>
+
+#include "errors.h"
 
 namespace ndops::python {
 namespace {
@@ -17,12 +17,23 @@ struct OpenMP {
   int (*max_threads)();
   int (*num_threads)();
   int (*thread_num)();
+  int (*pause)(int kind);
 } openmp;
 
 bool usable = false;
+thread_local bool borrowed = false;
+
+/// A child of fork would wait for ever for its parent's OpenMP threads, in PyTorch's calls too.
+/// They may exist only because we asked for them, so they end here, and start again when next
+/// needed.
+void before_fork() {
+  constexpr int kSoft = 1;
+  if (std::exchange(borrowed, false)) openmp.pause(kSoft);
+}
 
 bool run_parts(int parts, void (*run)(void*, int) noexcept, void* context) {
   if (openmp.max_threads() < parts) return false;
+  borrowed = true;
   auto share = [&] {
     for (int part = openmp.thread_num(); part < parts; part += openmp.num_threads())
       run(context, part);
@@ -40,12 +51,12 @@ bool connect() {
     function = reinterpret_cast<F*>(dlsym(library, name));
     return function != nullptr;
   };
-  // In a child of fork, OpenMP would wait for ever for its parent's threads.
   return library && find(openmp.parallel, "GOMP_parallel") &&
          find(openmp.max_threads, "omp_get_max_threads") &&
          find(openmp.num_threads, "omp_get_num_threads") &&
          find(openmp.thread_num, "omp_get_thread_num") &&
-         pthread_atfork(nullptr, nullptr, [] { usable = false; }) == 0;
+         find(openmp.pause, "omp_pause_resource_all") &&
+         pthread_atfork(before_fork, nullptr, [] { usable = false; }) == 0;
 }
 
 }  // namespace
@@ -63,9 +74,3 @@ Team torch_team(bool for_torch_tensors) {
 }
 
 }  // namespace ndops::python
-
-#else
-
-ndops::Team ndops::python::torch_team(bool) { return nullptr; }
-
-#endif

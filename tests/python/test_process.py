@@ -73,6 +73,22 @@ def test_pytorch_threads_are_shared_but_not_after_fork():
     ) == ["own", "shared", "own"]
 
 
+def test_pytorch_works_in_a_child_of_fork_after_we_started_its_threads():
+    pytest.importorskip("torch")
+    assert run("""
+        import signal, warnings, torch
+        warnings.simplefilter("ignore")
+        torch.set_num_threads(2)
+        nd.set_num_threads(2)
+        x = np.arange(3_000_000)
+        nd.neg(x)
+        if os.fork() == 0:
+            signal.alarm(10)
+            os._exit(0 if (-torch.from_numpy(x)).min() == -2_999_999 else 1)
+        print(os.wait()[1], nd.reduce_max(x))
+    """) == ["0", "2999999"]
+
+
 def test_many_threads_at_once():
     fused = nd.fuse(lambda x: nd.reduce_max(-x, 0))
 
