@@ -89,6 +89,9 @@ HWY_INLINE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int8_t
 void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
     if (is_sign_magnitude(dtype)) return transform<T>(run, FloatSign<T>(sign), from);
+    if (sign == Sign::neg)
+      return transform<T>(
+          run, [](Vec<T> x) HWY_ATTR { return hn::Neg(x); }, from);
     transform<T>(run, IntegerSign<T>(sign), from);
   });
 }

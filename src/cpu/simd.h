@@ -125,7 +125,9 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector, const Par
     at += bytes;
   };
   const auto body = [&](int64_t end, const auto& put) HWY_ATTR {
-    for (; at + kLine <= end; at += kLine) {
+    const int64_t last_line = end - kLine;
+    HWY_UNROLL(2)
+    for (; at <= last_line; at += kLine) {
       fetch_ahead(at);
       for (int64_t i = 0; i < kLine; i += kVector) put(vector(at + i), run.to + at + i);
     }
