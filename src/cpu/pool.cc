@@ -168,7 +168,7 @@ class Trip {
   static constexpr int64_t kLeastPerThread = 48 << 10;
 
  private:
-  static constexpr float kLongest = 300;
+  static constexpr float kLongest = 160;
   float estimate() const { return nanoseconds_.load(std::memory_order_relaxed); }
   void set(float value) { nanoseconds_.store(value, std::memory_order_relaxed); }
 

@@ -13,7 +13,7 @@ class Scratch {
  public:
   /// What the tiles of one plan may take together. The rest of the arena is for partial results,
   /// keys and unpacking.
-  static constexpr int64_t kTileBytes = 512 << 10;
+  static constexpr int64_t kTileBytes = 1536 << 10;
 
   Scratch() : arena_(own_arena()), mark_(arena_.used) {}
   ~Scratch() { arena_.used = mark_; }
@@ -31,7 +31,7 @@ class Scratch {
  private:
   struct Arena {
     int64_t used = 0;
-    alignas(64) std::byte bytes[4 * kTileBytes];
+    alignas(64) std::byte bytes[3 * kTileBytes];
   };
 
   static Arena& own_arena() {

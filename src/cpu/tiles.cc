@@ -10,7 +10,7 @@
 namespace ndops::cpu {
 namespace {
 
-constexpr int64_t kTransposedTileBytes = 64 << 10, kTransposedRunBytes = 512;
+constexpr int64_t kTransposedTileBytes = 256 << 10, kTransposedRunBytes = 512;
 constexpr int64_t kGrain = 128;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -62,12 +62,18 @@ TileShape buffered_tile(const Plan& plan, int64_t bytes, int threads) {
   const int width = std::max(lane_bytes(plan.dtype), lane_bytes(plan.out_dtype));
   TileShape shape(plan);
   int64_t budget = bytes / width;
-  if (bits(plan.dtype) == 4 && width == 1) budget *= 2;
+  // float4 is half the size in memory, and a reduction of one input has one buffer.
+  const bool lean = plan.kind == Plan::Kind::reduce && plan.num_inputs == 1;
+  if (lean || (bits(plan.dtype) == 4 && width == 1)) budget *= 2;
   if (const Operand* x = plan.size() > budget ? transposed_input(plan) : nullptr) {
     const int buffers = plan.num_inputs + plan.num_steps + 3;
     budget = std::min(kTransposedTileBytes, Scratch::kTileBytes / buffers) / width;
     budget = std::min(budget, divide_up(plan.size(), threads));
-    const int64_t side = std::min<int64_t>(std::sqrt(budget), kTransposedRunBytes / width);
+    // Whole rows of the inner loop spare the other operands a gather, so take them if that leaves
+    // the transposed one runs of a cache line.
+    const int64_t longest = kTransposedRunBytes / width, line = 64 / width;
+    const int64_t rows = budget / plan.extent[plan.rank - 1] / line * line;
+    const int64_t side = std::min<int64_t>(rows > 0 ? rows : std::sqrt(budget), longest);
     uint64_t taken = 0;
     for (int axis; (axis = fastest_axis(plan, *x, taken)) >= 0; taken |= uint64_t{1} << axis) {
       shape.widen(plan, axis, side / shape.elements, 1);
