@@ -28,17 +28,16 @@ cudaError_t reduce_rows(const T* x, T* out, int64_t rows, int64_t columns, void*
 
 }  // namespace
 
-#define ENTRIES(name, T)                                                                       \
-  extern "C" int neg_##name(const T* x, T* out, int64_t size) {                                \
-    return cub::DeviceTransform::Transform(x, out, size, cuda::std::negate<T>());              \
-  }                                                                                            \
-  extern "C" int maximum_##name(const T* x, const T* y, T* out, int64_t size) {                \
-    return cub::DeviceTransform::Transform(cuda::std::tuple(x, y), out, size,                  \
-                                           cuda::maximum<T>());                                \
-  }                                                                                            \
-  extern "C" int reduce_max_##name(const T* x, T* out, int64_t rows, int64_t columns,          \
-                                   void* scratch, size_t bytes) {                              \
-    return reduce_rows(x, out, rows, columns, scratch, bytes);                                 \
+#define ENTRIES(name, T)                                                                           \
+  extern "C" int neg_##name(const T* x, T* out, int64_t size) {                                    \
+    return cub::DeviceTransform::Transform(x, out, size, cuda::std::negate<T>());                  \
+  }                                                                                                \
+  extern "C" int maximum_##name(const T* x, const T* y, T* out, int64_t size) {                    \
+    return cub::DeviceTransform::Transform(cuda::std::tuple(x, y), out, size, cuda::maximum<T>()); \
+  }                                                                                                \
+  extern "C" int reduce_max_##name(const T* x, T* out, int64_t rows, int64_t columns,              \
+                                   void* scratch, size_t bytes) {                                  \
+    return reduce_rows(x, out, rows, columns, scratch, bytes);                                     \
   }
 
 ENTRIES(float32, float)
