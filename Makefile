@@ -44,7 +44,10 @@ lint: build ## Run clang-format, ruff, mypy and clang-tidy
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
-	git ls-files '*.cc' | xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD) --quiet
+	@# nanobind gives GCC a flag that clang-tidy 14 refuses.
+	mkdir -p $(BUILD)/tidy
+	sed 's/-mtls-dialect=gnu2//' $(BUILD)/compile_commands.json > $(BUILD)/tidy/compile_commands.json
+	git ls-files '*.cc' | xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD)/tidy --quiet
 
 format: $(VENV)/installed ## Reformat the C++ and Python sources
 	@clang-format -i $(FORMATTED)

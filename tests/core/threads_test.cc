@@ -23,7 +23,7 @@ bool computes_rightly(int32_t salt) {
 }
 
 /// Whether a forked child gives true. One that hangs is ended by an alarm.
-bool succeeds_in_child(bool (*body)()) {
+[[maybe_unused]] bool succeeds_in_child(bool (*body)()) {
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
