@@ -44,10 +44,7 @@ lint: build ## Run clang-format, ruff, mypy and clang-tidy
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
-	@# nanobind gives GCC a flag that clang-tidy 14 refuses.
-	mkdir -p $(BUILD)/tidy
-	sed 's/-mtls-dialect=gnu2//' $(BUILD)/compile_commands.json > $(BUILD)/tidy/compile_commands.json
-	git ls-files '*.cc' | xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD)/tidy --quiet
+	git ls-files '*.cc' | xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD) --quiet
 
 format: $(VENV)/installed ## Reformat the C++ and Python sources
 	@clang-format -i $(FORMATTED)

@@ -13,14 +13,17 @@ namespace ndops::cpu {
 inline Input run_program(const Plan& plan, Sign sign, Input* values, int64_t elements,
                          const Run& run, std::byte* buffers = nullptr, int64_t step_bytes = 0) {
   if (plan.kind == Plan::Kind::convert) {
-    convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to, values[0].data,
-            elements);
+    for (int64_t row = 0; row < run.rows; ++row) {
+      convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to + row * run.pitch,
+              values[0].data + row * values[0].pitch, elements);
+    }
     return {run.to, 0};
   }
   for (int i = 0; i < plan.num_steps; ++i) {
     const Step& step = plan.steps[i];
     const bool last = i + 1 == plan.num_steps && sign == Sign::keep;
-    const Run to = {last ? run.to : buffers + i * step_bytes, run.bytes, last && run.stream};
+    const Run to = {last ? run.to : buffers + i * step_bytes, run.bytes, last && run.stream,
+                    run.rows, run.pitch};
     pick_winners(to, values[step.a.value], values[step.b.value], plan.dtype, step);
     values[plan.num_inputs + i] = {to.to, 0};
   }

@@ -19,6 +19,7 @@ struct Input {
   const std::byte* data;
   int64_t ahead;
   bool repeats = false;  ///< One element stands for all, and `data` is a cache line of copies.
+  int64_t pitch = 0;     ///< In bytes, from one of the `Run`'s rows to the next.
 };
 
 // Dense runs (run_kernels.cc). An input is the output itself or does not overlap it.
@@ -28,6 +29,7 @@ struct Run {
   std::byte* to;
   int64_t bytes;
   bool stream = false;
+  int64_t rows = 1, pitch = 0;  ///< Only `apply_sign` and `pick_winners` take several rows.
 };
 
 void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign);

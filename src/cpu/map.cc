@@ -1,5 +1,6 @@
 // Elementwise plans: tile by tile, read, run the program, write.
 
+#include <bit>
 #include <cstring>
 
 #include "cpu/evaluator.h"
@@ -12,6 +13,7 @@ namespace {
 
 /// The most that a tile which needs no buffer holds.
 constexpr int64_t kDirectTileBytes = 32 << 10;
+constexpr int64_t kLongRowBytes = 256;
 
 /// The element at `from`, repeated to fill a word.
 uint64_t repeated(const std::byte* from, int width) {
@@ -47,15 +49,11 @@ bool needs_no_buffer(const Plan& plan) {
   return direct;
 }
 
-/// From this length on, a kernel call for each row is quicker than gathering rows into tiles.
-int64_t long_row_bytes(const Plan& plan) {
-  // Streamed rows pay for a partial cache line each. A copy's gather is all that it has to do, and
-  // a broadcast row is gathered only once.
-  const bool gathers_cheaply =
-      plan.is_copy() || std::any_of(plan.in, plan.in + plan.num_inputs, [&](const Operand& x) {
-        return plan.rank > 1 && x.stride[plan.rank - 2] == 0;
-      });
-  return gathers_cheaply || Traffic(plan).stream ? 3 << 10 : 512;
+/// Whether going row by row is quicker than gathering rows into tiles.
+bool has_long_rows(const Plan& plan) {
+  const int64_t bytes = plan.extent[plan.rank - 1] * lane_bytes(plan.dtype);
+  // Streamed rows pay for a partial cache line each.
+  return bytes >= 3 << 10 || (bytes >= kLongRowBytes && !Traffic(plan).stream);
 }
 
 /// A plan that needs no buffer has at most two inputs. Offsets are in elements.
@@ -67,28 +65,31 @@ void run_rows(const Plan& plan, const Rows& rows, bool stream) {
   const int width = lane_bytes(plan.dtype), out_width = lane_bytes(plan.out_dtype);
   const int inner = plan.rank - 1;
   const auto pitch = [&](const Operand& x) { return inner > 0 ? x.stride[inner - 1] : 0; };
-  // Short rows prefetch a later row, and long ones their own.
+  // Where rows do not follow one another in memory, what comes next is a later row.
   const int64_t bytes = rows.length * width;
-  const int64_t rows_ahead = inner == 0 || bytes > 4 * kAhead ? 0 : bytes < kAhead / 2 ? 4 : 1;
-  alignas(64) uint64_t copies[2][8];
+  const bool whole_rows = inner > 0 && rows.length == plan.extent[inner];
+  const int64_t rows_ahead = kAhead >> std::bit_width<uint64_t>(std::min(bytes, kAhead) / 2);
+  alignas(64) uint64_t copies[2][kDirectTileBytes / kLongRowBytes][8];
   Input values[3];
-  for (int64_t row = 0; row < rows.count; ++row) {
-    for (int i = 0; i < plan.num_inputs; ++i) {
-      const Operand& x = plan.in[i];
-      const std::byte* from = x.data + (rows.in[i] + row * pitch(x)) * width;
-      if (x.stride[inner] == 0) {
-        std::ranges::fill(copies[i], repeated(from, width));
-        values[i] = {reinterpret_cast<const std::byte*>(copies[i]), 0, true};
-      } else {
-        values[i] = {from, rows_ahead == 0 ? kAhead : rows_ahead * pitch(x) * width};
-      }
+  for (int i = 0; i < plan.num_inputs; ++i) {
+    const Operand& x = plan.in[i];
+    const std::byte* from = x.data + rows.in[i] * width;
+    const int64_t step = pitch(x) * width;
+    if (x.stride[inner] != 0) {
+      values[i] = {from, whole_rows && step != bytes ? rows_ahead * step : kAhead, false, step};
+      continue;
     }
-    const Run run = {plan.out.data + (rows.out + row * pitch(plan.out)) * out_width,
-                     rows.length * out_width, stream};
-    const Input result = run_program(plan, plan.result.sign, values, rows.length, run);
-    if (result.data == run.to) continue;
-    copy_runs({run.to, result.data, {1, 1}, {}, {}, result.ahead}, run.bytes, stream);
+    for (int64_t row = 0; row < rows.count; ++row) {
+      std::ranges::fill(copies[i][row], repeated(from + row * step, width));
+    }
+    values[i] = {reinterpret_cast<const std::byte*>(copies[i]), 0, true, sizeof copies[i][0]};
   }
+  const Run run = {plan.out.data + rows.out * out_width, rows.length * out_width, stream,
+                   rows.count, pitch(plan.out) * out_width};
+  const Input result = run_program(plan, plan.result.sign, values, rows.length, run);
+  if (!plan.is_copy()) return;
+  copy_runs({run.to, result.data, {run.rows, 1}, {run.pitch}, {result.pitch}, result.ahead},
+            run.bytes, stream);
 }
 
 void run_range(const Plan& plan, int64_t begin, int64_t end, bool stream) {
@@ -156,7 +157,7 @@ void run_map(const Plan& plan) {
     return length <= 2048 ? run_range(plan, 0, length, false) : run_one_loop(plan);
   }
   if (run_small(plan)) return;
-  if (direct && length * lane_bytes(plan.dtype) >= long_row_bytes(plan)) return run_long_rows(plan);
+  if (direct && has_long_rows(plan)) return run_long_rows(plan);
   run_tiled(plan);
 }
 

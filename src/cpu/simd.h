@@ -154,11 +154,13 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector, const Par
 template <class T, class F, class... Inputs>
 HWY_INLINE void transform(Run run, const F& f, Inputs... from) {
   const auto place = [](const Input& x, int64_t at) { return x.data + (at & (x.repeats - 1)); };
-  fill(
-      run, sizeof(T), [&](int64_t at) HWY_ATTR { return f(load<T>(place(from, at))...); },
-      [&](int64_t at, int64_t bytes)
-          HWY_ATTR { return f(hn::BitCast(Tag<T>(), load_bytes(place(from, at), bytes))...); },
-      [&](int64_t at) HWY_ATTR { (prefetch(place(from, at), from.ahead), ...); });
+  for (; run.rows > 0; --run.rows, run.to += run.pitch, ((from.data += from.pitch), ...)) {
+    fill(
+        run, sizeof(T), [&](int64_t at) HWY_ATTR { return f(load<T>(place(from, at))...); },
+        [&](int64_t at, int64_t bytes)
+            HWY_ATTR { return f(hn::BitCast(Tag<T>(), load_bytes(place(from, at), bytes))...); },
+        [&](int64_t at) HWY_ATTR { (prefetch(place(from, at), from.ahead), ...); });
+  }
 }
 
 }  // namespace ndops::cpu::HWY_NAMESPACE

@@ -7,14 +7,18 @@ namespace {
 
 constexpr int64_t kNothing = INT64_MIN;
 
+std::byte with_nibble(std::byte old, int64_t nibble, std::byte lane) {
+  const int shift = (nibble & 1) != 0 ? 0 : 4;
+  const std::byte mask = std::byte{0xF0} >> shift;
+  return (old & ~mask) | (lane >> shift & mask);
+}
+
 /// Another thread may be writing the other half of the byte.
 void set_nibble(std::byte* data, int64_t nibble, std::byte lane) {
   const std::atomic_ref<std::byte> cell(data[nibble >> 1]);
-  const int shift = (nibble & 1) != 0 ? 0 : 4;
-  const std::byte mask = std::byte{0xF0} >> shift;
   std::byte old = cell.load(std::memory_order_relaxed);
-  while (!cell.compare_exchange_weak(old, (old & ~mask) | (lane >> shift & mask),
-                                     std::memory_order_relaxed)) {
+  while (
+      !cell.compare_exchange_weak(old, with_nibble(old, nibble, lane), std::memory_order_relaxed)) {
   }
 }
 
@@ -129,9 +133,18 @@ void Writer::finish(Input lanes) {
 void Writer::pack(const std::byte* lanes) const {
   std::byte* data = plan_.out.data;
   const Loops::Axis inner = mover_.loops[0];
+  // As in ml_dtypes' arrays.
+  const bool byte_each = std::all_of(plan_.out.stride, plan_.out.stride + plan_.rank,
+                                     [](int64_t stride) { return stride % 2 == 0; });
   mover_.loops.each(1, [&](int64_t to, int64_t from) {
     to += plan_.out.nibble + offset_;
     const int64_t end = from + inner.extent;
+    if (byte_each) {
+      std::byte* const first = data + (to >> 1);
+      for (int64_t i = 0, step = inner.to / 2; i < end - from; ++i)
+        first[i * step] = with_nibble(first[i * step], to, lanes[from + i]);
+      return;
+    }
     if (inner.to == 1) {
       if ((to & 1) != 0) set_nibble(data, to++, lanes[from++]);
       const int64_t pairs = (end - from) / 2;

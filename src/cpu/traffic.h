@@ -38,7 +38,7 @@ struct Traffic {
 
   int64_t total() const { return read + written; }
   /// Smaller tiles overlap reads with writes better; larger ones cost less to set up.
-  int64_t tile_bytes() const { return total() > kCacheBytes ? 4 << 10 : 8 << 10; }
+  int64_t tile_bytes() const { return stream ? 4 << 10 : 8 << 10; }
 
   bool stream;  ///< Whether stores should bypass the cache.
 
