@@ -10,6 +10,14 @@ namespace ndops::cpu {
 
 void Mover::prepare(int width) {
   width_ = width;
+  // The fast kernels write upwards, so a reversed destination becomes a reversed source.
+  to_start_ = from_start_ = 0;
+  for (Loops::Axis& axis : std::span(loops.axes, loops.rank)) {
+    if (axis.to > 0) continue;
+    to_start_ += (axis.extent - 1) * axis.to;
+    from_start_ += (axis.extent - 1) * axis.from;
+    axis = {axis.extent, -axis.to, -axis.from};
+  }
   if (width > 8 || loops.is_run() || !(try_permute() || try_transpose())) use_runs();
 }
 
@@ -85,7 +93,8 @@ void Mover::use_runs() {
 }
 
 void Mover::run(std::byte* to, Input input, bool stream) const {
-  const std::byte* from = input.data;
+  to += to_start_ * width_;
+  const std::byte* from = input.data + from_start_ * width_;
   const Loops::Axis inner = loops[first_], outer = loops[first_ + 1];
   Moves moves = {.count = {inner.extent, outer.extent},
                  .to_step = {inner.to * width_, outer.to * width_},

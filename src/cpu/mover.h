@@ -24,6 +24,7 @@ class Mover {
   int first_;         // The first of the two loops that the kernel runs.
   int64_t run_;       // Elements: in each run, or in the whole destination for `permute`.
   int64_t from_end_;  // Elements to past the highest in the source.
+  int64_t to_start_, from_start_;  // Elements from the origins to where the loops begin.
   Window window_;
 };
 
