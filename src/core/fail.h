@@ -13,7 +13,11 @@ template <class... Values>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Error::Kind kind,
                                                  fmt::format_string<const Values&...> text,
                                                  const Values&... values) {
+#if FMT_VERSION >= 100000
+  vfail(kind, text.get(), fmt::make_format_args(values...));
+#else
   vfail(kind, text, fmt::make_format_args(values...));
+#endif
 }
 
 }  // namespace ndops
