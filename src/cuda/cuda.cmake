@@ -32,5 +32,7 @@ set_target_properties(ndops_cuda PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF
 target_compile_options(ndops_cuda PRIVATE
                        "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xfatbin=-compress-all>")
 target_sources(ndops_static PRIVATE $<TARGET_OBJECTS:ndops_cuda>)
+# The archive is older than the language, and the Makefile generator insists on this.
+set_target_properties(ndops_static PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
 get_target_property(cudart CUDA::cudart_static IMPORTED_LOCATION)
 target_link_libraries(ndops_static PRIVATE ${cudart} ${CMAKE_DL_LIBS} rt)
