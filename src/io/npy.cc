@@ -139,9 +139,11 @@ TensorOutput::TensorOutput(const std::string& path, DType dtype, Ints shape) {
     header = format_npy_header((ordered ? '<' : '|') + type, shape);
     if (bits(dtype) == 4) stored = DType::uint8;
   }
-  file_.emplace(path, header.size() + byte_count(stored, shape));
-  elements_ = file_->map(header.size(), stored, shape);
-  file_->write(0, header);
+  const int64_t size = std::ssize(header) + byte_count(stored, shape);
+  // The header goes through the mapping too: a `write` would leave the first MiBs in small pages.
+  const Tensor bytes = file_.emplace(path, size).map(0, DType::uint8, {size});
+  void* const first = std::ranges::copy(header, static_cast<char*>(bytes.data)).out;
+  elements_ = Tensor(View(first, stored, shape), bytes.owner());
   if (stored != dtype) unpacked_ = std::exchange(elements_, Tensor(dtype, shape));
 }
 
