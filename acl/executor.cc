@@ -4,7 +4,6 @@
 #include "ndops/ops.h"
 #include "objects.h"
 #include "runtime.h"
-#include "unrestricted.h"
 
 namespace ndops::acl {
 namespace {
@@ -15,8 +14,7 @@ constexpr uint64_t kWorkspaceAlignment = 64;
 std::atomic<Executor*> spare = nullptr;
 
 bool within(View::Reach reach, Ints storage, DType dtype) {
-  uint64_t size =
-      bits(dtype);  // Unsigned: nothing else reads storageDims, so they can be anything.
+  uint64_t size = bits(dtype);  // Unsigned, as storageDims can be anything.
   for (int64_t extent : storage) size *= extent;
   return reach.begin >= 0 && static_cast<uint64_t>(reach.end) <= size / 8;
 }
@@ -28,16 +26,16 @@ Expr maximum_of(int first, int count) {
   return maximum(maximum_of(first, count - rest), maximum_of(first + count - rest, rest));
 }
 
-Fused fused_maximum(int count) {
-  struct Cache {
-    std::mutex mutex;
-    std::optional<Fused> by_count[64];
-  };
-  auto& cache = immortal<Cache>();
-  if (count >= std::ssize(cache.by_count)) return {maximum_of(0, count), count};
-  const std::lock_guard lock(cache.mutex);
-  auto& fused = cache.by_count[count];
-  return fused ? *fused : fused.emplace(maximum_of(0, count), count);
+/// The function for a short list is made once. That for a long one lives in `own`.
+const Operator& fused_maximum(int count, std::optional<Fused>& own) {
+  static struct {
+    std::once_flag once;
+    const Fused* fused = nullptr;
+  } shared[64];
+  if (count >= std::ssize(shared)) return own.emplace(maximum_of(0, count), count).op();
+  auto& entry = shared[count];
+  std::call_once(entry.once, [&] { entry.fused = new Fused(maximum_of(0, count), count); });
+  return entry.fused->op();
 }
 
 }  // namespace
@@ -96,14 +94,14 @@ void Executor::stage(Operand& operand, DType dtype) {
 }
 
 void Executor::plan(const Operator& op, DType dtype) {
-  op_ = &op;
   for (Operand& input : inputs()) {
     if (input.view.dtype != dtype) stage(input, dtype);
     tensors_.push_back(&input.for_kernel());
   }
   args.tensors = tensors_;
-  if (tensors_.size() > 2) fused_ = fused_maximum(static_cast<int>(tensors_.size()));
-  const Call& call = call_.emplace(fused_ ? fused_->op() : op, args);
+  args.index_dtype = DType::int64;
+  op_ = tensors_.size() > 2 ? &fused_maximum(static_cast<int>(tensors_.size()), fused_) : &op;
+  const Call& call = call_.emplace(*op_, args);
   if (call.shape() != out().view.shape) {
     refuse(kInvalid, "out has shape {}; expected {}", to_string(out().view.shape),
            to_string(call.shape()));
@@ -111,7 +109,7 @@ void Executor::plan(const Operator& op, DType dtype) {
   if (call.dtype() != out().view.dtype) stage(out(), call.dtype());
 }
 
-void Executor::finish(bool check_manifests) {
+void Executor::finish(const std::optional<Manifests>& manifests) {
   if (work == Work::nothing || out().empty) {
     call_.reset();
     workspace_size_ = 0;
@@ -125,8 +123,9 @@ void Executor::finish(bool check_manifests) {
            input.name, to_string(tensor.shape()), to_string(tensor.strides()), tensor.offset,
            to_string(tensor.storage()));
   }
-  if (check_manifests && work == Work::kernel) {
-    [[maybe_unused]] const Call admitted(fused_ ? fused_->op() : *op_, args);
+  if (manifests && work == Work::kernel) {
+    const ManifestScope scope(manifests);
+    [[maybe_unused]] const Call admitted(*op_, args);
   }
 }
 
@@ -149,9 +148,6 @@ void Executor::bind_addresses(void* workspace, uint64_t workspace_size) {
 void Executor::run(void* workspace, uint64_t workspace_size) {
   if (!call_) return;
   bind_addresses(workspace, workspace_size);
-  if (workspace_size_ == 0) return call_->run(out().view);
-
-  const Unrestricted unrestricted;
   for (const Operand& input : inputs()) {
     if (input.staged) cast(input.view, *input.staged);
   }

@@ -5,6 +5,7 @@
 
 #include "handles.h"
 #include "ndops/fuse.h"
+#include "ndops/manifest.h"
 #include "types.h"
 
 namespace ndops::acl {
@@ -51,7 +52,7 @@ class Executor {
   /// number of inputs above one.
   void plan(const Operator& op, DType dtype);
   /// The checks that come after those of the operator.
-  void finish(bool check_manifests);
+  void finish(const std::optional<Manifests>& manifests);
 
   uint64_t workspace_size() const { return workspace_size_; }
   void run(void* workspace, uint64_t workspace_size);

@@ -69,7 +69,6 @@ void plan_reduce(Executor& e, Ints axes, bool keep_dims, bool noop_with_empty_ax
   e.set_list(0, axes);
   e.args.flags[0] = keep_dims;
   e.args.flags[1] = noop_with_empty_axes;
-  e.args.index_dtype = int64;
   e.plan(operators().reduce_max, e.self().view.dtype);
   if (e.self().view.rank() == 0 || (axes.empty() && noop_with_empty_axes)) e.work = Work::copy;
 }
@@ -125,7 +124,6 @@ void plan_slice(Executor& e, Ints starts, Ints ends, Ints axes, Ints steps) {
   static constexpr int64_t kOrigin[kMaxRank] = {};
   e.set_list(0, Ints(kOrigin, rank));
   e.set_list(1, self.shape);
-  e.args.index_dtype = int64;
   e.plan(operators().slice, self.dtype);
 }
 

@@ -1,7 +1,5 @@
 #include "phases.h"
 
-#include "runtime.h"
-
 namespace ndops::acl {
 namespace {
 

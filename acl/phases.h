@@ -5,7 +5,7 @@
 
 #include "executor.h"
 #include "objects.h"
-#include "unrestricted.h"
+#include "runtime.h"
 
 // What the two phases of every operator have in common.
 namespace ndops::acl {
@@ -36,13 +36,9 @@ aclnnStatus prepare(const char* function, std::initializer_list<Argument> argume
     non_null(workspace_size, "workspaceSize");
     non_null(handle, "executor");
     std::unique_ptr<Executor> executor = bind(arguments);
-    bool restricted = false;
-    {
-      const Unrestricted unrestricted;
-      restricted = unrestricted.lifted_any();
-      rules(*executor);
-    }
-    executor->finish(restricted);
+    const auto& manifests = lift_manifests();
+    rules(*executor);
+    executor->finish(manifests);
     *workspace_size = executor->workspace_size();
     *handle = publish(std::move(executor));
   });

@@ -5,12 +5,10 @@
 #include <chrono>
 #include <cstdlib>
 #include <map>
-#include <optional>
 #include <string_view>
 
 #include "handles.h"
 #include "ndops/cuda.h"
-#include "ndops/manifest.h"
 
 namespace ndops::acl {
 namespace {
@@ -102,7 +100,7 @@ Clock::time_point time_of(aclrtEvent event, const char* name) {
 /// Reads the environment now, so that a mistake in it is reported by a program's first call.
 void check_environment() {
   on_gpu();
-  get_manifests();
+  lift_manifests();
 }
 
 }  // namespace
@@ -111,6 +109,14 @@ Device current_device() { return on_gpu() ? Device::cuda(current_id) : Device::c
 
 Device device_of(aclrtStream stream, int status) {
   return stream ? get<Stream>(stream, "stream", status).device : current_device();
+}
+
+const std::optional<Manifests>& lift_manifests() {
+  struct Lifted {
+    const std::optional<Manifests> manifests = get_manifests();
+    Lifted() { set_manifests(std::nullopt); }
+  };
+  return immortal<Lifted>().manifests;
 }
 
 }  // namespace ndops::acl

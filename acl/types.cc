@@ -3,8 +3,8 @@
 #include <array>
 
 #include "ndops/ops.h"
+#include "runtime.h"
 #include "status.h"
-#include "unrestricted.h"
 
 namespace ndops::acl {
 namespace {
@@ -85,7 +85,7 @@ template <class To, class From>
 To convert(const char* function, From value, DType from, DType to) {
   To result = 0;
   guard(kRuntime, function, [&] {
-    const Unrestricted unrestricted;
+    lift_manifests();
     cast(View(&value, from, {}), View(&result, to, {}));
   });
   return result;
