@@ -57,7 +57,7 @@ def _ratio(results: list[Result]) -> str:
     return f"{mean(results):.2f}x" if results else ""
 
 
-def _time(seconds: float) -> str:
+def duration(seconds: float) -> str:
     scale, unit = (1e9, "ns") if seconds < 1e-6 else (1e6, "µs") if seconds < 1e-3 else (1e3, "ms")
     return f"{seconds * scale:.{0 if seconds * scale >= 100 else 1}f} {unit}"
 
@@ -120,10 +120,10 @@ def listing(results: list[Result]) -> Table:
     return [["Ratio", "ndops", "GB/s in", "Fastest peer", "Its time", "Case"]] + [
         [
             _ratio([r]),
-            _time(r.ours),
+            duration(r.ours),
             f"{r.row['nbytes'] / r.ours / 1e9:.1f}",
             r.peer,
-            _time(r.theirs),
+            duration(r.theirs),
             r.row["case"],
         ]
         for r in results
