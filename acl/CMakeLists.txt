@@ -19,6 +19,3 @@ foreach(name nnopbase opapi opapi_math)
 endforeach()
 install(DIRECTORY include DESTINATION ascend COMPONENT acl)
 install(DIRECTORY include/aclnnop/ DESTINATION ascend/include/aclnnop/level2 COMPONENT acl)
-
-add_executable(bench_aclnn EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/aclnn.cc)
-target_link_libraries(bench_aclnn PRIVATE ndops::acl ndops::ndops)

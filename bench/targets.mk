@@ -1,5 +1,5 @@
 # The race against NumPy, PyTorch, ONNX Runtime and JAX. RACE holds options for bench/race.py.
-.PHONY: bench bench-docs bench-alternate
+.PHONY: bench bench-docs bench-alternate bench-interfaces
 
 WITH_MODULE = PYTHONPATH=$(BUILD)/python $(PYTHON)
 
@@ -13,3 +13,7 @@ bench-docs: build ## Run the race and 500 random cases, and update docs/performa
 
 bench-alternate: build ## Time ndops and PyTorch in turns in one process
 	$(WITH_MODULE) bench/alternate.py
+
+bench-interfaces: build ## Time the same calls through C++, Python, aclnn and the command
+	cmake --build $(BUILD) --target native_loops
+	$(WITH_MODULE) bench/interfaces.py $(BUILD)/cli/ndops
