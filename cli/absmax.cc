@@ -92,11 +92,7 @@ class Absmax : public Command {
     if (!axes_.empty()) grouping_.axes = parse_list("--axes", axes_);
     if (!block_.empty()) grouping_.block = parse_list("--block", block_, "x,");
     if (grouping_.axes && grouping_.axes->empty()) throw UsageError("--axes: expected an axis");
-    try {
-      grouping_.check();
-    } catch (const Error& error) {
-      throw UsageError(error.what());
-    }
+    as_usage([&] { grouping_.check(); });
   }
 
   void select(const io::Checkpoint& checkpoint) {
@@ -165,6 +161,7 @@ class Absmax : public Command {
                flagged("inf"), flagged("zero"));
   }
 
+  // Row by row: a document of 400,000 tensors would take more memory than the scan.
   void print_json(std::FILE* stream) const {
     fmt::print(stream, "{{\"tensors\": [");
     for (const Line& line : lines_) {

@@ -34,7 +34,7 @@ View outline(DType dtype, Ints shape) {
 }
 
 template <class Number>
-Number to_number(const View& scalar, DType dtype) {
+Number read_scalar(const View& scalar, DType dtype) {
   Number number = 0;
   cast(scalar, View(static_cast<void*>(&number), dtype, {}));
   return number;
@@ -92,8 +92,9 @@ Magnitude AbsmaxScan::run(io::Checkpoint& checkpoint, std::optional<io::Safetens
       const Tensor found = Reduction(x, grouping_)->run();
       absmax(found, kAllAxes, false, piece_largest);
       const Tensor saved = dtype() == dtype_ ? found : cast(found, dtype());
-      if (piece.continues)
+      if (piece.continues) {
         maximum(output->read(index, piece.first_result, saved.shape), saved, saved);
+      }
       output->write(index, piece.first_result, saved);
     } else {
       absmax(x, kAllAxes, false, piece_largest);
@@ -102,8 +103,8 @@ Magnitude AbsmaxScan::run(io::Checkpoint& checkpoint, std::optional<io::Safetens
     if (cached_bytes() > kPieceBytes) empty_cache();
     progress.advance(x.nbytes());
   });
-  if (!is_float(dtype_)) return to_number<uint64_t>(largest, DType::uint64);
-  return to_number<double>(largest, DType::float64);
+  if (!is_float(dtype_)) return read_scalar<uint64_t>(largest, DType::uint64);
+  return read_scalar<double>(largest, DType::float64);
 }
 
 }  // namespace ndops::cli

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "ndops/error.h"
 #include "ndops/tensor.h"
 
 // A command is a class and one object of it, in a file of its own:
@@ -27,6 +28,16 @@ enum class Status { done = 0, failed = 1, usage = 2 };
 struct UsageError : std::runtime_error {
   using runtime_error::runtime_error;
 };
+
+/// For a `check` that can fail only because of what was typed.
+template <class Check>
+auto as_usage(const Check& check, const std::string& prefix = "") {
+  try {
+    return check();
+  } catch (const Error& error) {
+    throw UsageError(prefix + error.what());
+  }
+}
 
 struct Option {
   /// "--json", "-o,--output", or a positional argument such as "PATH".

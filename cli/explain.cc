@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "command.h"
-#include "ndops/error.h"
 #include "ndops/manifest_tools.h"
 
 namespace ndops::cli {
@@ -30,13 +29,10 @@ class Explain : public Command {
       throw UsageError(
           fmt::format("{} holds {} manifests; name one of them", path_, manifests.files().size()));
     }
-    try {
-      const manifest::Explanation verdict = manifest::explain(manifests.files()[0], arguments_);
-      fmt::print("{}\n", verdict.text);
-      return verdict.entry ? Status::done : Status::failed;
-    } catch (const Error& bad_argument) {
-      throw UsageError(bad_argument.what());
-    }
+    const manifest::Explanation verdict =
+        as_usage([&] { return manifest::explain(manifests.files()[0], arguments_); });
+    fmt::print("{}\n", verdict.text);
+    return verdict.entry ? Status::done : Status::failed;
   }
 
  private:

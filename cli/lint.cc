@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "command.h"
-#include "ndops/error.h"
 #include "ndops/manifest_tools.h"
 #include "text.h"
 
@@ -65,7 +63,11 @@ class Lint : public Command {
       return Status::done;
     }
     if (paths_.empty()) throw UsageError("lint needs a PATH: a manifest, or a folder of them");
-    const manifest::LintResult result = check();
+    std::vector<std::string> rules;
+    for (const std::string& list : disabled_) {
+      for (const std::string_view rule : split(list, ',')) rules.emplace_back(rule);
+    }
+    const manifest::LintResult result = as_usage([&] { return manifest::lint(paths_, rules); });
     json_ ? print_json(result.findings) : print_lines(result.findings);
 
     const auto count = [&](Severity severity) {
@@ -82,19 +84,6 @@ class Lint : public Command {
   }
 
  private:
-  manifest::LintResult check() const {
-    std::vector<std::string> names;
-    for (const std::string& list : disabled_) {
-      std::istringstream stream(list);
-      for (std::string name; std::getline(stream, name, ',');) names.push_back(name);
-    }
-    try {
-      return manifest::lint(paths_, names);
-    } catch (const Error& unknown_rule) {
-      throw UsageError(unknown_rule.what());
-    }
-  }
-
   std::vector<std::string> paths_, disabled_;
   bool strict_ = false, list_rules_ = false, json_ = false;
 } lint;

@@ -2,10 +2,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "command.h"
 #include "core/fail.h"
 #include "ndops/manifest_tools.h"
+#include "operands.h"
 #include "text.h"
 #include "values.h"
 
@@ -15,18 +17,7 @@ namespace {
 using manifest::Entry;
 using manifest::File;
 using manifest::Slot;
-
-/// As in "ReduceMax x [axes] [keep_dims=false]".
-std::string usage(const Operator& op) {
-  std::string text(op.info.name);
-  for (const Param& param : op.info.params) {
-    const bool flag = param.kind == Param::Kind::flag;
-    const std::string item =
-        flag ? fmt::format("{}={}", param.name, param.flag_default) : std::string(param.name);
-    text += param.required && !flag ? ' ' + item : " [" + item + ']';
-  }
-  return text;
-}
+using Json = nlohmann::ordered_json;
 
 /// "yes" if `op` keeps the dtype, else what it gives: one dtype, or how many to choose from.
 std::string result_cell(const Operator& op, DType x) {
@@ -52,7 +43,9 @@ std::vector<Row> support_table(std::span<const Operator* const> operators) {
 }
 
 void print_catalogue(std::span<const Operator* const> operators) {
-  for (const Operator* op : operators) fmt::print("{}\n    {}\n", usage(*op), op->info.summary);
+  for (const Operator* op : operators) {
+    fmt::print("{} {}\n    {}\n", op->info.name, synopsis(*op), op->info.summary);
+  }
   fmt::print("\n");
   print_table(support_table(operators));
   fmt::print("\nA cell gives the result's dtype; \"yes\" is the input's own.\n");
@@ -78,44 +71,39 @@ void print_file(const File& file) {
   if (!file.entries.empty()) print_table(rows);
 }
 
-std::string slots_json(const std::vector<Slot>& slots) {
-  std::vector<std::string> items;
-  items.reserve(slots.size());
+Json slots_json(const std::vector<Slot>& slots) {
+  Json items = Json::array();
   for (const Slot& slot : slots) {
-    items.push_back(slot.kind == Slot::Kind::null
-                        ? "null"
-                        : fmt::format(R"({{"name": {}, "dtype": {}, "format": {}}})",
-                                      json_string(slot.name), json_string(slot.dtype),
-                                      json_string(slot.format)));
+    const Json tensor = {{"name", slot.name}, {"dtype", slot.dtype}, {"format", slot.format}};
+    items += slot.kind == Slot::Kind::null ? Json() : tensor;
   }
-  return fmt::format("[{}]", fmt::join(items, ", "));
+  return items;
 }
 
-std::string entry_json(const File& file, const Entry& entry) {
-  std::vector<std::string> attrs;
-  for (const manifest::Attr& attr : entry.attrs) {
-    attrs.push_back(fmt::format(R"({{"name": {}, "dtype": {}, "value": {}}})",
-                                json_string(attr.name), json_string(attr.type),
-                                attr.value ? json_string(*attr.value) : "null"));
+Json entry_json(const File& file, const Entry& entry) {
+  Json attrs = Json::array();
+  for (const auto& [name, type, value, at] : entry.attrs) {
+    attrs += {{"name", name}, {"dtype", type}, {"value", value ? Json(*value) : Json()}};
   }
   const std::string problem = support(file, entry).problem;
-  return fmt::format(R"({{"bin_filename": {}, "inputs": {}, "outputs": {}, "attrs": [{}], )"
-                     R"("runs": {}, "problem": {}}})",
-                     json_string(entry.bin_filename), slots_json(entry.inputs),
-                     slots_json(entry.outputs), fmt::join(attrs, ", "), problem.empty(),
-                     problem.empty() ? "null" : json_string(problem));
+  return {{"bin_filename", entry.bin_filename},
+          {"inputs", slots_json(entry.inputs)},
+          {"outputs", slots_json(entry.outputs)},
+          {"attrs", attrs},
+          {"runs", problem.empty()},
+          {"problem", problem.empty() ? Json() : Json(problem)}};
 }
 
 void print_json(const std::vector<const File*>& files, bool on_disk) {
-  fmt::print("[");
+  Json all = Json::array();
   for (const File* file : files) {
-    std::vector<std::string> entries;
-    for (const Entry& entry : file->entries) entries.push_back(entry_json(*file, entry));
-    fmt::print("{}\n  {{\"op_type\": {}, \"file\": {}, \"entries\": [\n    {}]}}",
-               file == files[0] ? "" : ",", json_string(file->op_type),
-               on_disk ? json_string(file->path) : "null", fmt::join(entries, ",\n    "));
+    Json entries = Json::array();
+    for (const Entry& entry : file->entries) entries += entry_json(*file, entry);
+    all += {{"op_type", file->op_type},
+            {"file", on_disk ? Json(file->path) : Json()},
+            {"entries", entries}};
   }
-  fmt::print("\n]\n");
+  fmt::print("{}\n", all.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
 class List : public Command {

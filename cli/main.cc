@@ -4,7 +4,6 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
-#include <sstream>
 #include <system_error>
 
 #include "command.h"
@@ -35,7 +34,9 @@ void add_option(CLI::App& app, const Option& option) {
     }
   };
   CLI::Option* added = std::visit(add, option.value)->required(option.required);
-  if (added->nonpositional()) added->allow_extra_args(false);
+  // An unset shell variable must not pass for an option that was left out.
+  const auto refuse_empty = [](const std::string& text) { return text.empty() ? "no value" : ""; };
+  if (added->nonpositional()) added->allow_extra_args(false)->check(refuse_empty);
 }
 
 void add_command(CLI::App& parent, Command& command, Shared& shared) {
@@ -121,8 +122,8 @@ void handle_signals() {
 }
 
 Status report(const char* message, Status status) {
-  std::istringstream lines(std::string("ndops: ") + message);
-  for (std::string line; std::getline(lines, line);) {
+  std::fputs("ndops: ", stderr);
+  for (const std::string_view line : split(message, '\n')) {
     std::fprintf(stderr, "%s\n", printable(line).c_str());
   }
   return status;

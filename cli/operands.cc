@@ -9,22 +9,12 @@
 #include "command.h"
 #include "core/fail.h"
 #include "ndops/io.h"
+#include "ndops/manifest.h"
 #include "ndops/ops.h"
 #include "values.h"
 
 namespace ndops::cli {
 namespace {
-
-/// "x=TENSOR [axes=INDICES] [keep_dims=false]"
-std::string synopsis(const Operator& op) {
-  std::vector<std::string> words;
-  for (const Param& param : op.info.params) {
-    constexpr const char* kValues[] = {"TENSOR", "INDICES", "LIST", "FLAG", "DTYPE"};
-    const std::string word = fmt::format("{}={}", param.name, kValues[int(param.kind)]);
-    words.push_back(param.required ? word : '[' + word + ']');
-  }
-  return fmt::format("{}", fmt::join(words, " "));
-}
 
 /// Removes and returns what follows the last colon.
 std::optional<std::string_view> take_suffix(std::string_view& text) {
@@ -33,14 +23,18 @@ std::optional<std::string_view> take_suffix(std::string_view& text) {
   return std::exchange(text, text.substr(0, colon)).substr(colon + 1);
 }
 
-template <class Integer>
-std::vector<int64_t> integers(const View& x) {
-  std::vector<Integer> values(x.size());
-  copy(x, View(static_cast<void*>(values.data()), x.dtype, x.shape));
-  return {values.begin(), values.end()};
-}
-
 }  // namespace
+
+std::string synopsis(const Operator& op) {
+  std::vector<std::string> words;
+  for (const Param& param : op.info.params) {
+    const char* flag = param.flag_default ? "true" : "false";
+    const char* values[] = {"TENSOR", "INDICES", "LIST", flag, "DTYPE"};  // By `Param::Kind`.
+    const std::string word = fmt::format("{}={}", param.name, values[int(param.kind)]);
+    words.push_back(param.required ? word : '[' + word + ']');
+  }
+  return fmt::to_string(fmt::join(words, " "));
+}
 
 TensorFile TensorFile::parse(std::string_view what, std::string_view text) {
   std::string_view path = text;
@@ -67,9 +61,10 @@ Operands::Operands(const Operator& op, std::span<const std::string> assignments)
   };
   const auto params = op.info.params;
   std::vector<std::optional<std::string_view>> texts(params.size());
-  for (const std::string& assignment : assignments) {
-    if (assignment.find('=') == std::string::npos) refuse("no NAME= before", assignment);
-    const auto [name, value] = split_assignment(assignment);
+  for (const std::string_view assignment : assignments) {
+    const size_t equals = assignment.find('=');
+    if (equals == assignment.npos) refuse("no NAME= before", assignment);
+    const auto name = assignment.substr(0, equals), value = assignment.substr(equals + 1);
     const auto param = std::ranges::find(params, name, &Param::name);
     if (param == params.end()) refuse("unknown name", name);
     if (std::exchange(texts[param - params.begin()], value)) refuse("two values for", name);
@@ -121,7 +116,9 @@ void Operands::load_indices(List& list) {
          list.name, list.file->path, name(x.dtype), name(*args_.index_dtype));
   }
   args_.index_dtype = x.dtype;
-  list.values = x.dtype == DType::int32 ? integers<int32_t>(x) : integers<int64_t>(x);
+  list.values->resize(x.size());
+  const ManifestScope whole_catalogue(std::nullopt);  // This cast is no part of the call.
+  cast(x, View(static_cast<void*>(list.values->data()), DType::int64, x.shape));
 }
 
 const Args& Operands::load(Device device) {

@@ -19,6 +19,9 @@ struct TensorFile {
   Tensor read() const;
 };
 
+/// As in "x=TENSOR [axes=INDICES] [keep_dims=false]".
+std::string synopsis(const Operator& op);
+
 /// The NAME=VALUE arguments of a call, for any operator of the catalogue.
 class Operands {
  public:

@@ -42,7 +42,6 @@ class Run : public Command {
   Status run() override {
     const Operator& op = parse_operator(op_);
     Operands operands(op, arguments_);
-    if (output_.empty()) throw UsageError("-o: expected a file's name");
     const Call call(op, operands.load(device));
 
     io::TensorOutput output(output_, call.dtype(), call.shape());

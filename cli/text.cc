@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "io/json.h"
-
 namespace ndops::cli {
 namespace {
 
@@ -17,21 +15,6 @@ size_t characters(std::string_view utf8) {
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
-    return std::string(text);
-  }
-  const std::string quoted = fmt::format("{:?}", text);
-  std::string result;
-  for (size_t i = 1; i + 1 < quoted.size(); ++i) {
-    if (quoted[i] == '\\' && (quoted[i + 1] == '"' || quoted[i + 1] == '\\')) ++i;
-    result += quoted[i];
-  }
-  return result;
-}
-
-std::string json_string(std::string_view text) { return io::quote_json(text); }
 
 void print_table(const std::vector<Row>& rows, std::string_view alignment) {
   print_table(

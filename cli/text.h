@@ -6,14 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.h"
+#include "io/json.h"
+
 // Output that stays text, whatever a file or a user put into it.
 namespace ndops::cli {
 
-/// For a terminal: control characters, newlines among them, and invalid UTF-8 become escapes.
-std::string printable(std::string_view text);
-
-/// A JSON string with its quotes. Invalid UTF-8 becomes U+FFFD.
-std::string json_string(std::string_view text);
+using io::json_string;
 
 using Row = std::vector<std::string>;
 /// Prints `printable` cells in columns. `alignment` has an 'l' or 'r' for each; the default is 'l'.

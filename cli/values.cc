@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <strings.h>
 
-#include <charconv>
 #include <optional>
 
 #include "command.h"
-#include "ndops/error.h"
+#include "core/text.h"
 
 namespace ndops::cli {
 namespace {
@@ -17,14 +15,6 @@ std::string_view trim(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
   return text;
-}
-
-template <class Integer>
-std::optional<Integer> to_integer(std::string_view text) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return value;
 }
 
 std::optional<std::vector<int64_t>> to_integers(std::string_view text, const char* separators) {
@@ -36,7 +26,7 @@ std::optional<std::vector<int64_t>> to_integers(std::string_view text, const cha
   std::vector<int64_t> values;
   while (!text.empty()) {
     const size_t end = std::min(text.find_first_of(separators), text.size());
-    const auto value = to_integer<int64_t>(trim(text.substr(0, end)));
+    const auto value = to_number<int64_t>(trim(text.substr(0, end)));
     if (!value || text.substr(end) == "x") return {};
     values.push_back(*value);
     text.remove_prefix(std::min(end + 1, text.size()));
@@ -45,14 +35,6 @@ std::optional<std::vector<int64_t>> to_integers(std::string_view text, const cha
 }
 
 }  // namespace
-
-Assignment split_assignment(std::string_view text) {
-  const size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string_view::npos) {
-    throw UsageError(fmt::format("expected NAME=VALUE, got '{}'", text));
-  }
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
 
 std::vector<int64_t> parse_list(std::string_view what, std::string_view text,
                                 const char* separators) {
@@ -73,25 +55,19 @@ Dims parse_shape(std::string_view what, std::string_view text) {
 }
 
 bool parse_flag(std::string_view what, std::string_view text) {
-  const std::string word(text);
-  if (word == "1" || strcasecmp(word.c_str(), "true") == 0) return true;
-  if (word == "0" || strcasecmp(word.c_str(), "false") == 0) return false;
+  if (const auto flag = to_bool(text)) return *flag;
   throw UsageError(fmt::format("{}: expected true or false, got '{}'", what, text));
 }
 
 DType parse_dtype(std::string_view what, std::string_view text) {
-  try {
-    return ndops::parse_dtype(text);
-  } catch (const Error& error) {
-    throw UsageError(fmt::format("{}: {}", what, error.what()));
-  }
+  return as_usage([&] { return ndops::parse_dtype(text); }, fmt::format("{}: ", what));
 }
 
 Device parse_device(std::string_view text) {
   if (text == "cpu") return Device::cpu();
   if (text == "cuda") return Device::cuda();
   if (text.starts_with("cuda:")) {
-    if (const auto index = to_integer<uint8_t>(text.substr(5))) return Device::cuda(*index);
+    if (const auto index = to_number<uint8_t>(text.substr(5))) return Device::cuda(*index);
   }
   throw UsageError(fmt::format("--device: expected cpu, cuda or cuda:N, got '{}'", text));
 }

@@ -9,12 +9,6 @@
 // argument in its message.
 namespace ndops::cli {
 
-struct Assignment {
-  std::string_view name, value;
-};
-/// Splits NAME=VALUE at the first '='.
-Assignment split_assignment(std::string_view text);
-
 /// "1,-2", also as "[1, -2]" or "(1,)". No text is the empty list.
 std::vector<int64_t> parse_list(std::string_view what, std::string_view text,
                                 const char* separators = ",");

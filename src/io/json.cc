@@ -69,7 +69,7 @@ void walk_json(std::string_view text, std::string_view subject,
   Json::sax_parse(text.data(), text.data() + text.size(), &walker);
 }
 
-std::string quote_json(std::string_view text) {
+std::string json_string(std::string_view text) {
   return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -24,6 +24,6 @@ void walk_json(std::string_view text, std::string_view subject,
                const std::function<void(const JsonEvent&)>& visit);
 
 /// A JSON string with its quotes. Invalid UTF-8 becomes U+FFFD.
-std::string quote_json(std::string_view text);
+std::string json_string(std::string_view text);
 
 }  // namespace ndops::io

@@ -219,7 +219,7 @@ SafetensorsOutput::SafetensorsOutput(const std::string& path, size_t count,
     }
     const int64_t end = position + byte_count(dtype, shape);
     header += fmt::format(R"({}{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
-                          i == order[0] ? "" : ",", quote_json(tensor), spell_type(dtype),
+                          i == order[0] ? "" : ",", json_string(tensor), spell_type(dtype),
                           fmt::join(shape, ","), position, end);
     places_[i] = {std::exchange(position, end), ndops::count(shape), dtype};
   }

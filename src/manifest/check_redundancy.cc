@@ -94,9 +94,9 @@ class Signatures {
   void check(const Entry& entry, Report& report) {
     const Placement own = placement_of(entry);
     Keys keys(entry, own);
-    const Entry* same = all_.find(keys.all);
-    const Entry* same_tensors = tensors_.find(keys.tensors);
-    const Entry* same_required = required_.find(keys.required);
+    const Entry* same = all_.add(std::move(keys.all), entry);
+    const Entry* same_tensors = tensors_.add(std::move(keys.tensors), entry);
+    const Entry* same_required = required_.add(std::move(keys.required), entry);
     for (const Placement& wider : placements_) {
       if (same || wider == own || !includes(wider, own)) continue;
       same = all_.find(Keys(entry, wider).all);
@@ -114,9 +114,6 @@ class Signatures {
       report.add("optional-only", entry.at, "{} has the same required tensors as {}",
                  quote(entry.bin_filename), mention(*same_required));
     }
-    all_.add(std::move(keys.all), entry);
-    tensors_.add(std::move(keys.tensors), entry);
-    required_.add(std::move(keys.required), entry);
     if (placements_.size() < kMostPlacements && std::ranges::count(placements_, own) == 0) {
       placements_.push_back(own);
     }

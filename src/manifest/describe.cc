@@ -209,8 +209,9 @@ std::string describe_hit(const Match& match, const Query& query) {
     if (!line.empty()) text += "\n  note: " + line;
   };
   for (const Pair& pair : pairs(match, query)) note(remark(pair));
-  if (match.key > 0)
+  if (match.key > 0) {
     note(fmt::format("the call matches item {} of the alias lists", match.key - 1));
+  }
   for (const GivenAttr& given : query.attrs) {
     for (const Attr& attr : entry.attrs) {
       if (attr.name != given.name || agrees(attr, given)) continue;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <deque>
 #include <map>
 
@@ -22,7 +21,6 @@ void read_tensor(std::string_view text, Given& given) {
          advice(parts[0], dtype_names()));
   }
   for (std::string_view part : std::span(parts).subspan(1)) {
-    const char* end = part.data() + part.size();
     if (const Set format = format_set(part)) {
       given.format = format;
     } else if (part.empty() || part.find_first_not_of("0123456789x") != part.npos) {
@@ -30,7 +28,9 @@ void read_tensor(std::string_view text, Given& given) {
            quote(part), advice(part, format_names()));
     } else if (const auto axes = std::ranges::count(part, 'x')) {
       given.rank = static_cast<int>(axes) + 1;
-    } else if (std::from_chars(part.data(), end, given.rank).ec != std::errc()) {
+    } else if (const auto rank = to_number<int>(part)) {
+      given.rank = *rank;
+    } else {
       fail(Error::Kind::value, "{}: rank {} is too large", shown(given.name), shown(part));
     }
   }

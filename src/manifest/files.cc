@@ -77,10 +77,6 @@ std::vector<Source> find_sources(std::span<const std::string> paths, bool strays
 File read_source(const Source& source, Report& report) {
   std::string problem = source.problem, text;
   if (problem.empty()) {
-    std::error_code no_size;
-    const uint64_t size = fs::file_size(source.path, no_size);
-    if (!no_size && !check_size(size, report)) return {};
-    if (!no_size) text.reserve(size);
     const std::error_code error = read_bytes(source.path, text);
     if (!error) return read(text, report);
     problem = "cannot read the manifest: " + error.message();

@@ -225,7 +225,7 @@ class Reader {
       report_.add("index-type", index.at, "index is {}; write {}",
                   kTypeNames[static_cast<int>(index.type)], expected);
     }
-    if (index.text != expected && usual_attr_value("int", index.text)) {
+    if (index.text != expected && to_number<int64_t>(index.text)) {
       report_.add("index-position", index.at, "index is {}, but the tensor is at position {}",
                   shown(index.text), expected);
     }
@@ -302,15 +302,12 @@ class Reader {
 
 }  // namespace
 
-bool check_size(uint64_t bytes, Report& report) {
-  if (bytes <= kMaxFileBytes) return true;
-  report.refuse("limit", {}, "the file is larger than {} MiB", kMaxFileBytes >> 20);
-  return false;
-}
-
 File read(std::string_view text, Report& report) {
   File file{.path = report.path()};
-  if (!check_size(text.size(), report)) return file;
+  if (text.size() > kMaxFileBytes) {
+    report.refuse("limit", {}, "the file is larger than {} MiB", kMaxFileBytes >> 20);
+    return file;
+  }
   const Document document(text, report);
   if (document.root()) Reader(report).read_file(*document.root(), file);
   return file;

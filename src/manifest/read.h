@@ -10,9 +10,6 @@ namespace ndops::manifest {
 /// Reads as much as it can. An entry with a refused part is left out.
 File read(std::string_view text, Report& report);
 
-/// Refuses a size above `kMaxFileBytes`.
-bool check_size(uint64_t bytes, Report& report);
-
 // How manifests spell `Slot::Kind` and `Slot::FormatMatch`.
 inline constexpr std::string_view kParamTypes[] = {"required", "optional", "dynamic"};
 inline constexpr std::string_view kFormatModes[] = {"FormatFixed", "FormatDefault",

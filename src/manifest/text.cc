@@ -47,10 +47,7 @@ std::string quote(std::string_view text) {
 }
 
 std::string shown(std::string_view text) {
-  const auto plain = [](unsigned char c) { return c >= ' ' && c <= '~'; };
-  if (text.size() <= kLongestShown && std::ranges::all_of(text, plain)) return std::string(text);
-  std::string result = quote(text);
-  return result.erase(result.rfind('"'), 1).substr(1);
+  return printable(text.substr(0, kLongestShown)) + (text.size() > kLongestShown ? "..." : "");
 }
 
 std::string join(std::span<const std::string> items, std::string_view last) {
@@ -85,14 +82,6 @@ std::string advice(std::string_view text, Names names) {
   std::vector<std::string> all;
   for (std::string_view name : names) all.push_back(shown(name));
   return "; expected " + (all.empty() ? "none" : join(all, " or "));
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t begin = 0; begin <= text.size(); begin += parts.back().size() + 1) {
-    parts.push_back(text.substr(begin, text.find(separator, begin) - begin));
-  }
-  return parts;
 }
 
 }  // namespace ndops::manifest

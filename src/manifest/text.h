@@ -4,7 +4,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "core/text.h"
 
 // Wording that the reader, the matcher and the linter share.
 namespace ndops::manifest {
@@ -24,7 +25,5 @@ std::optional<std::string_view> closest(std::string_view text, Names names);
 /// `; did you mean "x"?`, or else `; expected a, b or c`.
 std::string advice(std::string_view text, Names names);
 std::string did_you_mean(std::string_view name);
-
-std::vector<std::string_view> split(std::string_view text, char separator);
 
 }  // namespace ndops::manifest

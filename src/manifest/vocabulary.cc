@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 
 namespace ndops::manifest {
 namespace {
@@ -89,11 +88,8 @@ const TypeInfo& info(Set dtype) {
 }
 
 template <class T>
-std::optional<std::string> usual_number(std::string_view text) {
-  T value;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return fmt::to_string(value);
+std::optional<std::string> spell(std::optional<T> value) {
+  return value ? std::optional(fmt::to_string(*value)) : std::nullopt;
 }
 
 }  // namespace
@@ -111,8 +107,6 @@ bool is_cann_dtype(std::string_view spelling) {
 
 std::string_view usual_dtype(std::string_view spelling) {
   if (dtype_set(spelling)) return spelling;
-  if (spelling == "float") return "float32";
-  if (spelling == "bf16") return "bfloat16";
   const std::optional<DType> dtype = find_dtype(spelling);
   return dtype ? dtype_name(*dtype) : spelling;
 }
@@ -152,12 +146,9 @@ std::string_view usual_attr_type(std::string_view spelling) {
 }
 
 std::optional<std::string> usual_attr_value(std::string_view type, std::string_view text) {
-  if (type == "int") return usual_number<int64_t>(text);
-  if (type == "float") return usual_number<float>(text);
-  if (type != "bool") return std::string(text);
-  if (text == "true" || text == "True" || text == "1") return "true";
-  if (text == "false" || text == "False" || text == "0") return "false";
-  return std::nullopt;
+  if (type == "int") return spell(to_number<int64_t>(text));
+  if (type == "float") return spell(to_number<float>(text));
+  return type == "bool" ? spell(to_bool(text)) : std::string(text);
 }
 
 }  // namespace ndops::manifest

@@ -267,3 +267,8 @@ def test_a_bad_file(content, cause):
 def test_wrong_usage(options, cause):
     save_file({"w": np.ones(1)}, "m")
     assert cause in refusal(f"absmax m {options}", status=2)
+
+
+def test_an_empty_output_name_is_not_taken_for_none():
+    save_file({"w": np.ones(1)}, "m")
+    assert "--output: no value" in refusal("absmax m -o", "", status=2)

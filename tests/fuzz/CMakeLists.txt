@@ -11,7 +11,5 @@ foreach(name npy safetensors manifest arguments planner)
 endforeach()
 
 if(NDOPS_SANITIZE MATCHES "fuzzer-no-link")
-  foreach(name operands text values)
-    target_sources(fuzz_arguments PRIVATE ${PROJECT_SOURCE_DIR}/cli/${name}.cc)
-  endforeach()
+  target_sources(fuzz_arguments PRIVATE ../../cli/operands.cc ../../cli/values.cc)
 endif()

@@ -1,5 +1,3 @@
-#include <sstream>
-
 #include "command.h"
 #include "fuzz.h"
 #include "operands.h"
@@ -27,7 +25,7 @@ void parse_device(const Words& words) {
 }
 
 void print(const Words& words) {
-  const std::string shown = cli::printable(words[0]);
+  const std::string shown = printable(words[0]);
   const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7F; };
   fuzz::require(std::ranges::none_of(shown, is_control), "no control character is printed");
   // Only invalid UTF-8 makes a replacement character.
@@ -39,10 +37,8 @@ void print(const Words& words) {
 
 // Each line is one word of a command line, from the operator on.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  std::istringstream lines{std::string(fuzz::as_text(data, size))};
-  Words words;
-  for (std::string word; std::getline(lines, word);) words.push_back(word);
-  if (words.empty()) return 0;
+  const auto lines = split(fuzz::as_text(data, size), '\n');
+  const Words words(lines.begin(), lines.end());
   for (const auto use : {parse_call, parse_list, parse_device, print}) {
     try {
       use(words);
