@@ -11,6 +11,6 @@ fuzz: ## Fuzz the parsers and the planner with Clang's libFuzzer, FUZZ_SECONDS e
 	python3 tests/fuzz/seed.py $(FUZZ_BUILD)/corpus
 	for name in $(FUZZERS); do \
 	  $(FUZZ_BUILD)/tests/fuzz/fuzz_$$name $(FUZZ_BUILD)/corpus/$$name -timeout=20 -verbosity=0 \
-	    -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
+	    -dict=$(FUZZ_BUILD)/corpus/words.dict -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
 	    -artifact_prefix=$(FUZZ_BUILD)/$$name- || exit; \
 	done
