@@ -58,6 +58,19 @@ def test_a_file_size_limit():
     assert "y.bin: File too large" in refusal(NEG, "y.bin", preexec_fn=limit_file_size(4096))
 
 
+def test_a_failed_allocation(tmp_path_factory):
+    # A big-endian input is copied, and the mapping of this one leaves no room for that.
+    sparse = tmp_path_factory.mktemp("input") / "x.npy"
+    np.lib.format.open_memmap(sparse, "w+", ">i4", (1 << 28,))
+    limit = (3 << 29, 3 << 29)
+    message = refusal(
+        "run ReduceMax -o y.bin",
+        f"x={sparse}",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit),
+    )
+    assert "out of memory: cannot allocate 1073741824 bytes" in message
+
+
 def test_a_report_that_cannot_be_written_is_a_failure():
     with open("log", "w") as log:
         result = ndops("--help", status=1, stdout=log, preexec_fn=limit_file_size(8))

@@ -147,3 +147,18 @@ def test_the_result_cache_has_a_cap_and_can_be_emptied():
     assert 50 << 20 <= nd.cached_bytes() <= 256 << 20
     nd.empty_cache()
     assert nd.cached_bytes() == 0
+
+
+def test_calls_go_on_after_memory_has_run_out():
+    assert run("""
+        import resource
+        x = np.broadcast_to(np.int8(1), 1 << 30)
+        in_use = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGESIZE")
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + (256 << 20), resource.RLIM_INFINITY))
+        for dtype in "int16", "hifloat8", "float4_e1m2":
+            try:
+                nd.cast(x, dtype)
+            except MemoryError:
+                print("refused")
+        print(nd.reduce_max(nd.neg(x[: 1 << 20])))
+    """) == ["refused"] * 3 + ["-1"]
