@@ -8,6 +8,7 @@ copy, and return the same kind of array on the same device.
 array([3. , 0.5], dtype=float16)
 """
 
+from . import _tensor  # noqa: F401  (It adds methods to Tensor.)
 from ._core import (
     NoKernelError,
     Tensor,

@@ -10,14 +10,17 @@ import numpy as np
 
 from ._core import Tensor, synchronize
 
-DLPACK_VERSION = (1, 3)
-DLPACK_CUDA = (2, 13)  # Device memory and managed memory.
+_DLPACK_VERSION = (1, 3)
+_DLPACK_CUDA = (2, 13)  # Device memory and managed memory.
 
 
 class Adapter:
     """Any producer of DLPack. Subclasses say what is particular to a library."""
 
     path = "dlpack"
+
+    def check_type(self, cls: Any) -> None:
+        """Refuses a type of the library that means more than its values."""
 
     def plain(self, x: Any) -> Any:
         """`x`, or a copy whose bytes are its values. Refuses what would lose its meaning."""
@@ -26,9 +29,9 @@ class Adapter:
     def export(self, x: Any) -> Any:
         """A capsule whose memory is ready for work queued on `stream()`."""
         kind, device = x.__dlpack_device__()
-        stream = {"stream": self.stream(device) or 1} if kind in DLPACK_CUDA else {}
+        stream = {"stream": self.stream(device) or 1} if kind in _DLPACK_CUDA else {}
         try:
-            return x.__dlpack__(max_version=DLPACK_VERSION, **stream)
+            return x.__dlpack__(max_version=_DLPACK_VERSION, **stream)
         except TypeError:  # The protocol's way to tell a producer from before DLPack 1.0.
             return x.__dlpack__(**stream)
 
@@ -92,7 +95,9 @@ def classify(cls: type) -> Any:
         return "numpy"
     for base in cls.__mro__:
         if module := _MODULES.get((base.__module__.partition(".")[0], base.__name__)):
-            return import_module(f".{module}", __package__).adapter_for(cls)
+            adapter = import_module(f".{module}", __package__).ADAPTER
+            adapter.check_type(cls)
+            return adapter
     if hasattr(cls, "__dlpack__"):
         return _ANY_PRODUCER
     if cls.__module__.startswith(("scipy.sparse", "sparse")):

@@ -31,8 +31,4 @@ class CuPy(Adapter):
         """CuPy's pool reuses memory in stream order."""
 
 
-_CUPY = CuPy()
-
-
-def adapter_for(cls: type) -> Adapter:
-    return _CUPY
+ADAPTER = CuPy()

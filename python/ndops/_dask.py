@@ -10,10 +10,16 @@ import numpy as np
 
 from . import _core
 from ._dtypes import numpy_dtype
-from ._fuse import Deferred, Function
+from ._fuse import Deferred, Function, Fused, is_number
 
 
 class Dask(Deferred):
+    def defer(self, function: Function, arrays: dict[str, Any], options: dict[str, Any]) -> Any:
+        if isinstance(function, Fused):  # Its numbers take the dtype of its first array.
+            dtype = next(x for x in arrays.values() if not is_number(x)).dtype
+            arrays = {k: _core.scalar(x, dtype) if is_number(x) else x for k, x in arrays.items()}
+        return super().defer(function, arrays, options)
+
     def apply(self, function: Function, arrays: dict[str, Any], options: dict[str, Any]) -> Any:
         name = function.__name__
         # The call is checked now, with the usual errors, and not when it is computed.
@@ -89,17 +95,12 @@ def _blocks(function: Function, x: Any, block: tuple[int, ...], meta: Any) -> An
     for axis, side in zip(reversed(range(x.ndim)), reversed(block), strict=False):
         # Each border between chunks moves back to one between blocks.
         borders = {end // side * side for end in accumulate(x.chunks[axis][:-1])}
-        chunks[axis] = tuple(b - a for a, b in pairwise(sorted(borders | {0, x.shape[axis]}))) or (
-            0,
-        )
+        edges = sorted(borders | {0, x.shape[axis]})
+        chunks[axis] = tuple(b - a for a, b in pairwise(edges)) or (0,)
         result_chunks[axis] = tuple(-(-size // side) for size in chunks[axis])
     return x.rechunk(tuple(chunks)).map_blocks(
         partial(function, block=block), chunks=tuple(result_chunks), meta=meta
     )
 
 
-_DASK = Dask()
-
-
-def adapter_for(cls: type) -> Deferred:
-    return _DASK
+ADAPTER = Dask()

@@ -4,11 +4,12 @@ import functools
 import inspect
 import itertools
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, TypeGuard
 
 import numpy as np
 
 from . import _core
+from ._adapters import Adapter
 
 Function: TypeAlias = Callable[..., Any]
 # A number, or an operator with its arrays and its other arguments. An array is an index into the
@@ -19,9 +20,9 @@ Step: TypeAlias = float | tuple[Function, dict[str, int], dict[str, Any]]
 def fuse(function: Function) -> Function:
     """Turns a function of ndops' operators into one that passes over memory once.
 
-    The result takes arrays of any shape and dtype, and `out`. It gives the same bits as `function`,
-    which is traced once and so cannot look at values, shapes or dtypes. Parameters that have a
-    default keep it.
+    The result takes arrays of any shape and dtype, and `out` by name. It gives the same bits as
+    `function`, which is traced once and so cannot look at values, shapes or dtypes. Parameters that
+    have a default keep it.
 
     >>> peak = ndops.fuse(lambda a, b: ndops.reduce_max(ndops.maximum(-a, abs(b)), 1))
     >>> peak(numpy.array([[1, -7], [2, 3]]), numpy.array([-4, 5]))
@@ -35,6 +36,11 @@ def fuse(function: Function) -> Function:
     inputs = [p for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
     keywords = [p.name for p in inputs if p.kind is p.KEYWORD_ONLY]
     return _trace(function, [p.name for p in inputs if p.name not in keywords], keywords)
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    """Whether it has no dtype. NumPy's float64 has one, though it is a float."""
+    return isinstance(value, int | float) and not isinstance(value, np.generic)
 
 
 class Fused(_core.Program):
@@ -100,7 +106,7 @@ class Trace:
         """An array from outside the function becomes a hidden input."""
         if isinstance(value, Traced) and value._trace is self:
             return value._index
-        if isinstance(value, int | float) and not isinstance(value, np.generic):
+        if is_number(value):
             return self.add_step(value)._index
         name = f"<captured at {id(value):#x}>"
         if name not in self.captured:
@@ -182,7 +188,7 @@ class Traced:
     )
 
 
-class Deferred:
+class Deferred(Adapter):
     """An adapter for arrays that have no values yet: the extension hands their calls over."""
 
     path = "deferred"
@@ -196,7 +202,9 @@ class Deferred:
         raise NotImplementedError
 
     def plain(self, x: object) -> NoReturn:
-        raise TypeError(f"a {type(x).__name__} has no values yet, so it can only be an input")
+        raise TypeError(
+            "a Dask array or traced tensor has no values yet, so it can only be an input"
+        )
 
 
 class Tracer(Deferred):
@@ -209,8 +217,4 @@ class Tracer(Deferred):
         return innermost.add_step((function, operands, options))
 
 
-_TRACER = Tracer()
-
-
-def adapter_for(cls: type) -> Deferred:
-    return _TRACER
+ADAPTER = Tracer()

@@ -19,5 +19,5 @@ def manifests(path: Path, *more: Path) -> Iterator[None]:
         with ndops.manifests("kernel/config/ascend950"):
             ndops.neg(x)
     """
-    with closing(ManifestScope([os.fsencode(each) for each in (path, *more)])):
+    with closing(ManifestScope(path, *more)):
         yield

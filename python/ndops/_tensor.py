@@ -1,5 +1,6 @@
 """The methods of `Tensor` that go through NumPy."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,20 @@ def _values(tensor: Tensor) -> NDArray[Any]:
     if tensor.dtype == "complex32":
         parts = _bytes(tensor).view("float16")
         return parts.astype("float32").view("complex64").reshape(tensor.shape)
-    return to_numpy(tensor._widen() if tensor.dtype.startswith(_NARROW) else tensor)
+    return np.asarray(tensor._widen() if tensor.dtype.startswith(_NARROW) else tensor)
 
 
-def to_numpy(tensor: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+def _restore(data: Any, dtype: str, shape: tuple[int, ...]) -> Tensor:
+    # `copy.copy` passes the memory on as it is.
+    return frombuffer(data if data.flags.owndata else data.copy(), dtype, shape)
+
+
+def _method(function: Callable[..., Any]) -> None:
+    setattr(Tensor, function.__name__, function)
+
+
+@_method
+def __array__(tensor: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
     own = numpy_dtype(tensor.dtype)
     if copy is False and (own is None or tensor.device != "cpu" or "float4" in tensor.dtype):
         raise ValueError(f"NumPy cannot view {tensor.dtype} on {tensor.device} without a copy")
@@ -45,50 +56,57 @@ def to_numpy(tensor: Tensor, dtype: Any = None, copy: bool | None = None) -> NDA
     return np.array(array, dtype, copy=copy)
 
 
-def to_list(tensor: Tensor) -> Any:
+@_method
+def tolist(tensor: Tensor) -> Any:
+    """The values as nested lists of Python numbers."""
     return _values(tensor).tolist()
 
 
+@_method
 def item(tensor: Tensor) -> Any:
+    """The value of a tensor that has one element."""
     return _values(tensor).item()
 
 
-def to_bool(tensor: Tensor) -> bool:
+@_method
+def __bool__(tensor: Tensor) -> bool:
     return bool(_values(tensor))
 
 
-def to_float(tensor: Tensor) -> float:
-    return float(item(tensor))
+@_method
+def __float__(tensor: Tensor) -> float:
+    return float(tensor.item())
 
 
-def to_int(tensor: Tensor) -> int:
-    return int(item(tensor))
+@_method
+def __int__(tensor: Tensor) -> int:
+    return int(tensor.item())
 
 
-def equal(tensor: Tensor, other: object) -> Any:
+@_method
+def __eq__(tensor: Tensor, other: object) -> Any:
     return _values(tensor) == (_values(other) if isinstance(other, Tensor) else other)
 
 
-def unequal(tensor: Tensor, other: object) -> Any:
-    return ~equal(tensor, other)
+@_method
+def __ne__(tensor: Tensor, other: object) -> Any:
+    return ~(tensor == other)
 
 
-def length(tensor: Tensor) -> int:
+@_method
+def __len__(tensor: Tensor) -> int:
     if not tensor.shape:
         raise TypeError("a tensor of rank 0 has no len()")
     return tensor.shape[0]
 
 
-def reduce(tensor: Tensor) -> tuple[Any, ...]:
+@_method
+def __reduce__(tensor: Tensor) -> tuple[Any, ...]:
     return _restore, (_bytes(tensor), tensor.dtype, tensor.shape)
 
 
-def _restore(data: Any, dtype: str, shape: tuple[int, ...]) -> Tensor:
-    # `copy.copy` passes the memory on as it is.
-    return frombuffer(data if data.flags.owndata else data.copy(), dtype, shape)
-
-
-def describe(tensor: Tensor) -> str:
+@_method
+def __repr__(tensor: Tensor) -> str:
     def show(code: Any) -> str:
         return str(_values(frombuffer(code.tobytes(), tensor.dtype, ()))[()])
 

@@ -16,6 +16,13 @@ class Torch(Adapter):
     # None in the releases that have no tracer, which saves asking on each call.
     is_tracing = torch._C._is_tracing if hasattr(torch.jit, "trace") else None
 
+    def check_type(self, cls: type[torch.Tensor]) -> None:
+        if cls.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"{cls.__name__} has its own arithmetic, which would be lost; "
+                "pass a plain torch.Tensor"
+            )
+
     def plain(self, x: torch.Tensor) -> torch.Tensor:
         if x.requires_grad and torch.is_grad_enabled():
             raise ValueError(
@@ -63,12 +70,4 @@ class Torch(Adapter):
         return getattr(torch, _NAMES.get(name, name), None)
 
 
-_TORCH = Torch()
-
-
-def adapter_for(cls: type[torch.Tensor]) -> Adapter:
-    if cls.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-        raise TypeError(
-            f"{cls.__name__} has its own arithmetic, which would be lost; pass a plain torch.Tensor"
-        )
-    return _TORCH
+ADAPTER = Torch()

@@ -4,7 +4,6 @@
 #include "dlpack.h"
 #include "library.h"
 #include "ndops/cuda.h"
-#include "tensor.h"
 
 namespace ndops::python {
 
@@ -23,7 +22,8 @@ nb::object Adapter::compute(const Job& job) const {
   return description_.attr("wrap")(tensors().compute(job), nb::handle(job.leader.source));
 }
 
-void Adapter::written(const Operand& out) const {
+void Adapter::write(const Job& job, const Operand& out) const {
+  Library::write(job, out);
   description_.attr("written")(nb::handle(out.source), out.plain ? out.plain : nb::none());
 }
 

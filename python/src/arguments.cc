@@ -82,8 +82,7 @@ bool to_flag(PyObject* object) {
 
 DType to_dtype(PyObject* object) {
   static PyObject* const known = PyDict_New();
-  if (PyObject* code = PyDict_GetItem(known, object))
-    return static_cast<DType>(PyLong_AsLong(code));
+  if (PyObject* code = PyDict_GetItem(known, object)) return DType(PyLong_AsLong(code));
   const nb::str spelling(
       nb::module_::import_("ndops._dtypes").attr("spelling")(nb::handle(object)));
   const DType dtype = parse_dtype(nb::cast<std::string_view>(spelling));
@@ -117,6 +116,12 @@ nb::object to_python(Ints values) {
   return tuple;
 }
 
-nb::object to_python(DType dtype) { return nb::str(name(dtype).data(), name(dtype).size()); }
+std::shared_ptr<void> share(nb::object object) {
+  return {object.release().ptr(), [](PyObject* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire acquire;
+            Py_DECREF(held);
+          }};
+}
 
 }  // namespace ndops::python

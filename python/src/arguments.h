@@ -16,6 +16,10 @@ Number to_number(PyObject* object);
 void* to_stream(intptr_t number);
 
 nb::object to_python(Ints values);
-nb::object to_python(DType dtype);
+inline nb::str to_python(std::string_view text) { return nb::str(text.data(), text.size()); }
+inline nb::str to_python(DType dtype) { return to_python(name(dtype)); }
+
+/// Holds a Python object on behalf of a `Tensor`, which any thread may drop.
+std::shared_ptr<void> share(nb::object object);
 
 }  // namespace ndops::python

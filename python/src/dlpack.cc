@@ -35,14 +35,14 @@ constexpr Code kCodes[] = {
     {DType::complex128, kDLComplex},
 };
 
-DType dtype_of(DLDataType type) {
+DType dtype_of(DLDataType type, nb::handle array) {
   if (type.lanes == 1 || (type.lanes == 2 && type.bits == 4)) {
     for (const auto [dtype, code] : kCodes) {
       if (code == type.code && bits(dtype) == type.bits) return dtype;
     }
   }
-  refuse(PyExc_TypeError, "ndops has no dtype for DLPack's code %d with %d bits and %d lanes",
-         type.code, type.bits, type.lanes);
+  refuse(PyExc_TypeError, "ndops has no dtype %S (DLPack's code %d with %d bits and %d lanes)",
+         nb::getattr(array, "dtype", nb::str("for it")).ptr(), type.code, type.bits, type.lanes);
 }
 
 DLDataType type_of(DType dtype) {
@@ -127,10 +127,10 @@ nb::object encapsulate(const Tensor& tensor) {
 
 }  // namespace
 
-void from_dlpack(const DLTensor& tensor, uint64_t flags, View& view) {
+void from_dlpack(const DLTensor& tensor, uint64_t flags, Operand& view) {
   const auto rank = static_cast<size_t>(tensor.ndim);
   view.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  view.dtype = dtype_of(tensor.dtype);
+  view.dtype = dtype_of(tensor.dtype, view.source);
   view.device = device_of(tensor.device);
   view.read_only = flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED);
   view.shape.assign({tensor.shape, rank});
@@ -149,7 +149,7 @@ void from_dlpack(const DLTensor& tensor, uint64_t flags, View& view) {
   }
 }
 
-void from_capsule(nb::handle capsule, View& view) {
+void from_capsule(nb::handle capsule, Operand& view) {
   if (const auto* managed = peek<DLManagedTensorVersioned>(capsule.ptr())) {
     if (managed->version.major != DLPACK_MAJOR_VERSION) {
       refuse(PyExc_BufferError, "the array speaks DLPack %u, and ndops %d", managed->version.major,

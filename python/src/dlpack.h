@@ -2,15 +2,14 @@
 
 #include <dlpack/dlpack.h>
 
-#include "errors.h"
-#include "ndops/tensor.h"
+#include "library.h"
 
 // Views to and from DLPack's structures.
 namespace ndops::python {
 
-void from_dlpack(const DLTensor& tensor, uint64_t flags, View& view);
+void from_dlpack(const DLTensor& tensor, uint64_t flags, Operand& view);
 /// The capsule is not consumed: it stays the owner of the memory.
-void from_capsule(nb::handle capsule, View& view);
+void from_capsule(nb::handle capsule, Operand& view);
 
 inline bool forms_pairs(DType dtype, Ints shape) {
   return bits(dtype) == 4 && !shape.empty() && shape.back() % 2 == 0;

@@ -18,8 +18,6 @@ nb::object intern(nb::handle text) {
   return nb::steal(string);
 }
 
-nb::str to_str(std::string_view text) { return nb::str(text.data(), text.size()); }
-
 bool is_large(const Dims& shape) {
   uint64_t size = 1;
   for (const int64_t extent : shape) size *= extent;
@@ -39,9 +37,9 @@ class Function::Invocation {
 
   void bind(PyObject* const* values, size_t positional, PyObject* keywords) {
     const size_t size = parameters_.size();
-    if (positional > size) {
-      refuse(PyExc_TypeError, "%s takes at most %zu arguments, not %zu",
-             function_.signature().c_str(), size, positional);
+    if (positional > function_.positional_) {
+      refuse(PyExc_TypeError, "%s takes at most %zu positional arguments, not %zu",
+             function_.signature().c_str(), function_.positional_, positional);
     }
     // A store each: the masked stores of `memset` would stall the loads that follow.
     for (size_t i = 0; i < size; ++i) {
@@ -196,8 +194,7 @@ class Function::Invocation {
   }
 
   static nb::object write(const Job& job, const Operand& target) {
-    job.unlocked([&] { job.call.run(target); });
-    target.library->written(target);
+    target.library->write(job, target);
     return nb::borrow(target.source);
   }
 
@@ -239,9 +236,10 @@ class Function::Invocation {
   const View* views_[kMaxInputs];
 };
 
-Function::Function(const Operator& op) : op_(op), name_(to_str(op.info.function)) {
-  for (const Param& param : op.info.params) add(to_str(param.name), param);
+Function::Function(const Operator& op) : op_(op), name_(to_python(op.info.function)) {
+  for (const Param& param : op.info.params) add(to_python(param.name), param);
   add(nb::str("out"), {{}, Param::Kind::tensor, false});
+  positional_ = parameters_.size();
 }
 
 Function::Function(const Operator& op, nb::handle name, nb::handle inputs)
@@ -252,6 +250,8 @@ Function::Function(const Operator& op, nb::handle name, nb::handle inputs)
   }
   for (nb::handle input : inputs) add(input, {{}, Param::Kind::tensor});
   add(nb::str("out"), {{}, Param::Kind::tensor, false});
+  // An array meant for a parameter that kept its default must not be overwritten as `out`.
+  positional_ = inputs_;
 }
 
 void Function::add(nb::handle name, const Param& param) {
@@ -299,10 +299,10 @@ void Function::with_options(const nb::dict& arguments,
 
 std::string Function::signature() const {
   std::string text = nb::str(name_).c_str();
-  for (const auto& parameter : parameters_) {
-    const Param& param = parameter.param;
-    text += &parameter == parameters_.data() ? "(" : ", ";
-    text += nb::str(parameter.name).c_str();
+  for (size_t i = 0; i < parameters_.size(); ++i) {
+    const Param& param = parameters_[i].param;
+    text += i == 0 ? "(" : i == positional_ ? ", *, " : ", ";
+    text += nb::str(parameters_[i].name).c_str();
     if (param.required) continue;
     text += param.kind != Param::Kind::flag ? "=None" : param.flag_default ? "=True" : "=False";
   }

@@ -45,6 +45,7 @@ class Function {
   nb::object name_;
   std::vector<Parameter> parameters_;  ///< The last is `out`.
   size_t inputs_ = 0;                  ///< The arrays, which come first.
+  size_t positional_ = 0;
 };
 
 /// The function of an operator of the catalogue, by name.

@@ -4,7 +4,7 @@
 
 #include "arguments.h"
 #include "function.h"
-#include "fuse.h"
+#include "module.h"
 
 namespace ndops::python {
 namespace {
@@ -22,8 +22,9 @@ Fused build(size_t inputs, const nb::list& steps, size_t result) {
     std::vector<Expr> operands;
     nb::dict arguments;
     arguments.update(step[1]);
-    for (nb::handle value : arguments.values())
+    for (nb::handle value : arguments.values()) {
       operands.push_back(values.at(nb::cast<size_t>(value)));
+    }
     arguments.update(step[2]);
     function.with_options(arguments, [&](const Args& args) {
       values.push_back(Expr::apply(function.op(), operands, args));

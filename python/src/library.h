@@ -61,8 +61,10 @@ class Library {
   virtual void import(Operand& x) const = 0;
   /// Runs `job` into a new array.
   virtual nb::object compute(const Job& job) const = 0;
-  /// Follows each write to an imported `out`.
-  virtual void written(const Operand& /*out*/) const {}
+  /// Runs `job` into an `out` that this library imported.
+  virtual void write(const Job& job, const Operand& out) const {
+    job.unlocked([&] { job.call.run(out); });
+  }
 
   const Kind kind;
 
@@ -79,7 +81,7 @@ class Adapter : public Library {
 
   void import(Operand& x) const override;
   nb::object compute(const Job& job) const override;
-  void written(const Operand& out) const override;
+  void write(const Job& job, const Operand& out) const override;
 
   /// The library's current stream on a GPU.
   virtual void* stream(Device device) const;

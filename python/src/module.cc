@@ -1,29 +1,26 @@
+#include "module.h"
+
 #include "arguments.h"
-#include "fuse.h"
 #include "library.h"
 #include "ndops/cuda.h"
 #include "ndops/manifest.h"
 #include "ndops/runtime.h"
-#include "operators.h"
-#include "tensor.h"
 
 namespace ndops::python {
 namespace {
 
 using namespace nb::literals;
 
-nb::str to_str(std::string_view text) { return nb::str(text.data(), text.size()); }
-
 void bind_runtime(nb::module_& module) {
-  module.attr("__version__") = to_str(version());
-  module.def("set_num_threads", set_num_threads, "count"_a,
+  module.attr("__version__") = to_python(version());
+  module.def("set_num_threads", set_num_threads, "n"_a,
              "Sets how many threads a call on the CPU may use, for the whole process.");
   module.def(
       "get_num_threads", get_num_threads,
       "How many threads a call on the CPU may use. The default is NDOPS_NUM_THREADS, or else "
       "what the affinity mask and the cgroup quota allow.");
   module.def(
-      "simd_target", [] { return to_str(simd_target()); },
+      "simd_target", [] { return to_python(simd_target()); },
       "The instruction set that the CPU kernels use.");
   module.def("cached_bytes", cached_bytes,
              "The bytes of freed results that ndops keeps for reuse: at most 256 MiB.");
@@ -41,11 +38,12 @@ void bind_manifests(nb::module_& module) {
   using Scope = std::optional<ManifestScope>;
   nb::class_<Scope>(module, "ManifestScope")
       .def("__init__",
-           [](Scope* self, const nb::list& encoded_paths) {
+           [](Scope* self, const nb::args& arguments) {
              std::vector<std::string> paths;
-             for (nb::handle path : encoded_paths) {
-               const nb::bytes bytes(path);
-               paths.emplace_back(bytes.c_str(), bytes.size());
+             for (nb::handle path : arguments) {
+               PyObject* bytes = nullptr;
+               if (!PyUnicode_FSConverter(path.ptr(), &bytes)) nb::raise_python_error();
+               paths.emplace_back(nb::steal<nb::bytes>(bytes).c_str());
              }
              new (self) Scope(std::in_place, Manifests::load(paths));
            })

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "arguments.h"
+#include "core/nibbles.h"
 #include "ndops/error.h"
 #include "ndops/ops.h"
 #include "ndops/runtime.h"
@@ -71,8 +72,7 @@ void* spares[kSmall / kHeader + 1];
 
 void* malloc(void*, size_t size) noexcept try {
   size = (size + kHeader - 1) / kHeader * kHeader;
-  if (size <= kSmall && spares[size / kHeader])
-    return std::exchange(spares[size / kHeader], nullptr);
+  if (size <= kSmall && spares[size / kHeader]) return std::exchange(spares[size / kHeader], {});
   void* data = static_cast<char*>(allocate(size + kHeader)) + kHeader;
   size_of(data) = size;
   return data;
@@ -149,29 +149,21 @@ bool view_array(PyArrayObject* array, View& view) {
   return (misfit & (bits(view.dtype) - 1)) == 0 && PyArray_ISNOTSWAPPED(array);
 }
 
-// A slice of a padded float4 array is a copy of whole bytes.
-void slice_padded(const Job& job, const View& bytes) {
-  View window = job.leader;
-  window.dtype = DType::uint8;
-  window.shape = bytes.shape;
-  for (int axis = 0; axis < window.rank(); ++axis) {
-    window.strides[axis] /= 2;
-    window.offset += (*job.args.lists[0])[axis] * window.strides[axis];
-  }
-  copy(window, bytes);
+// The bytes of a float4 array, one for each element.
+View bytes_of(View padded) {
+  padded.dtype = DType::uint8;
+  for (int64_t& stride : padded.strides) stride /= 2;
+  return padded;
 }
 
-// Fills row-major bytes with a float4 result, one element each.
-void compute_padded(const Job& job, const View& bytes) {
-  const Tensor packed = job.call.run();
-  const auto* pairs = static_cast<const uint8_t*>(packed.data);
-  auto* codes = static_cast<uint8_t*>(bytes.data);
-  const int64_t size = bytes.size();
-  for (int64_t i = 0; i < size / 2; ++i) {
-    const auto spread = static_cast<uint16_t>((pairs[i] | pairs[i] << 4) & 0x0F0F);
-    std::memcpy(codes + 2 * i, &spread, 2);
+// A slice of such an array is a copy of whole bytes.
+void slice_bytes(const Job& job, const View& out) {
+  View window = bytes_of(job.leader);
+  window.shape = out.shape;
+  for (int axis = 0; axis < window.rank(); ++axis) {
+    window.offset += (*job.args.lists[0])[axis] * window.strides[axis];
   }
-  if (size % 2 != 0) codes[size - 1] = pairs[size / 2];
+  copy(window, out);
 }
 
 class NumPy : public Library {
@@ -201,14 +193,23 @@ class NumPy : public Library {
     nb::object array = new_array(descr, out.shape, out.strides);
     out.data = PyArray_DATA(as_array(array.ptr()));
     if (padded) [[unlikely]] {
-      job.unlocked([&] { unpacks ? compute_padded(job, out) : slice_padded(job, out); });
+      job.unlocked([&] {
+        unpacks ? unpack_nibbles(job.call.run().data, out.data, out.size()) : slice_bytes(job, out);
+      });
     } else {
       job.fill(out);
     }
     return array;
   }
 
-  void written(const Operand& out) const final {
+  void write(const Job& job, const Operand& out) const final {
+    // An `out` that does not suit the call goes the usual way, to be refused there.
+    if (bits(out.dtype) == 4 && job.op.info.role == Operator::Role::slice &&
+        job.leader.library == this && out.dtype == job.call.dtype() &&
+        out.shape == job.call.shape() && !out.read_only) {
+      return job.unlocked([&] { slice_bytes(job, bytes_of(out)); });
+    }
+    Library::write(job, out);
     if (bits(out.dtype) == 4) {
       // ml_dtypes reads any bit of the high half as a sign.
       const nb::object bytes = nb::handle(out.source).attr("view")("uint8");

@@ -35,8 +35,7 @@ bool run_parts(int parts, void (*run)(void*, int) noexcept, void* context) {
   if (openmp.max_threads() < parts) return false;
   borrowed = true;
   auto share = [&] {
-    for (int part = openmp.thread_num(); part < parts; part += openmp.num_threads())
-      run(context, part);
+    for (int i = openmp.thread_num(); i < parts; i += openmp.num_threads()) run(context, i);
   };
   // The whole team, as PyTorch asks for it: another size would end or start threads.
   openmp.parallel([](void* f) { (*static_cast<decltype(share)*>(f))(); }, &share, 0, 0);

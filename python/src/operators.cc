@@ -1,8 +1,7 @@
-#include "operators.h"
-
 #include <array>
 
 #include "function.h"
+#include "module.h"
 
 namespace ndops::python {
 namespace {

@@ -1,10 +1,9 @@
-// `ndops.Tensor`: a row-major array of any dtype.
-
-#include "tensor.h"
+// `ndops.Tensor`: a row-major array of any dtype. ndops/_tensor.py has the rest of its methods.
 
 #include "arguments.h"
 #include "dlpack.h"
 #include "library.h"
+#include "module.h"
 #include "ndops/cuda.h"
 #include "ndops/manifest.h"
 #include "ndops/ops.h"
@@ -126,30 +125,11 @@ PyTensor widen(const PyTensor& self) {
   return {cast(on_cpu(self), DType::float32)};
 }
 
-// A method that ndops/_tensor.py implements.
-void def_in_python(nb::class_<PyTensor>& type, const char* name, const char* function,
-                   const char* doc = "") {
-  type.def(
-      name,
-      [function](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
-        return nb::module_::import_("ndops._tensor").attr(function)(self, *args, **kwargs);
-      },
-      doc);
-}
-
 }  // namespace
 
 const Library& tensors() {
   static constexpr Tensors kTensors;
   return kTensors;
-}
-
-std::shared_ptr<void> share(nb::object object) {
-  return {object.release().ptr(), [](PyObject* held) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire acquire;
-            Py_DECREF(held);
-          }};
 }
 
 void bind_tensor(nb::module_& module) {
@@ -165,9 +145,8 @@ Tensor([0.3125, 16.0, -96.0], dtype=hifloat8)
       .def_prop_ro("ndim", [](const PyTensor& self) { return self.tensor.rank(); })
       .def_prop_ro("size", [](const PyTensor& self) { return self.tensor.size(); })
       .def_prop_ro("nbytes", [](const PyTensor& self) { return self.tensor.nbytes(); })
-      .def_prop_ro(
-          "device",
-          [](const PyTensor& self) { return nb::str(to_string(self.tensor.device).c_str()); })
+      .def_prop_ro("device",
+                   [](const PyTensor& self) { return to_python(to_string(self.tensor.device)); })
       .def("tobytes", to_bytes, "The elements in row-major order; float4 packed, low nibble first.")
       .def("__dlpack_device__", dlpack_device)
       .def("__dlpack__", dlpack, nb::kw_only(), "stream"_a = nb::none(),
@@ -180,20 +159,12 @@ Tensor([0.3125, 16.0, -96.0], dtype=hifloat8)
         bytes.dtype = DType::uint8;
         return PyTensor{std::move(bytes)};
       });
-  def_in_python(type, "tolist", "to_list", "The values as nested lists of Python numbers.");
-  def_in_python(type, "item", "item", "The value of a tensor that has one element.");
-  def_in_python(type, "__array__", "to_numpy");
-  def_in_python(type, "__bool__", "to_bool");
-  def_in_python(type, "__float__", "to_float");
-  def_in_python(type, "__int__", "to_int");
-  def_in_python(type, "__eq__", "equal");
-  def_in_python(type, "__ne__", "unequal");
-  def_in_python(type, "__len__", "length");
-  def_in_python(type, "__reduce__", "reduce");
-  def_in_python(type, "__repr__", "describe");
   type.attr("__hash__") = nb::none();
   type.attr("__module__") = "ndops";
 
+  module.def("scalar", [](nb::handle number, nb::handle dtype) {
+    return PyTensor{copy(Scalar(to_number(number.ptr()), to_dtype(dtype.ptr())), Device::cpu())};
+  });
   module.def("frombuffer", from_buffer, "data"_a, "dtype"_a, "shape"_a,
              R"(A Tensor over the bytes of `data`, which are not copied.
 

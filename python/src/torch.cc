@@ -16,6 +16,7 @@ PyObject* hold(const nb::object& object) { return object.inc_ref().ptr(); }
 PyObject* intern(const char* text) { return hold(checked(PyUnicode_InternFromString(text))); }
 
 bool is_true(PyObject* result) { return checked(result).ptr() == Py_True; }
+bool ask(PyObject* x, PyObject* method) { return is_true(PyObject_CallMethodNoArgs(x, method)); }
 
 class Torch final : public Adapter {
  public:
@@ -50,8 +51,9 @@ class Torch final : public Adapter {
     return call.device().is_cuda() ? compute_on_gpu(job, dtype, pairs) : compute_on_cpu(job, pairs);
   }
 
-  void written(const Operand& out) const override {
-    if (out.plain) return Adapter::written(out);
+  void write(const Job& job, const Operand& out) const override {
+    if (out.plain) return Adapter::write(job, out);
+    job.unlocked([&] { job.call.run(out); });
     checked(PyObject_CallOneArg(increment_version_, out.source));
   }
 
@@ -66,15 +68,14 @@ class Torch final : public Adapter {
 
  private:
   bool import_plain(Operand& x) const {
-    if (is_recorded(x.source) || is_true(PyObject_CallMethodNoArgs(x.source, is_neg_)))
-      return false;
+    if (is_recorded(x.source) || ask(x.source, is_neg_)) return false;
     DLTensor tensor;
     if (api_.dltensor_from_py_object_no_sync(x.source, &tensor) != 0) {
       PyErr_Clear();
       return false;
     }
     from_dlpack(tensor, 0, x);
-    return !is_complex(x.dtype) || !is_true(PyObject_CallMethodNoArgs(x.source, is_conj_));
+    return !is_complex(x.dtype) || !ask(x.source, is_conj_);
   }
 
   // Whether autograd, in either direction, or the tracer may expect to see what is done to it.
@@ -109,7 +110,8 @@ class Torch final : public Adapter {
 
     DLTensor tensor;
     if (api_.dltensor_from_py_object_no_sync(result.ptr(), &tensor) != 0) nb::raise_python_error();
-    View view;
+    Operand view;
+    view.source = result.ptr();
     from_dlpack(tensor, 0, view);
     job.fill(view);
     return result;

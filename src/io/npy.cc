@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "core/nibbles.h"
 #include "io/npy_header.h"
 #include "ndops/io.h"
 
@@ -92,14 +93,6 @@ Tensor pack_float4(const char* __restrict codes, DType dtype, Ints shape, std::s
   return result;
 }
 
-void unpack_float4(const uint8_t* __restrict packed, uint8_t* __restrict codes, int64_t size) {
-  for (int64_t i = 0; i < size / 2; ++i) {
-    codes[2 * i] = packed[i] & 15;
-    codes[2 * i + 1] = packed[i] >> 4;
-  }
-  if (size % 2 != 0) codes[size - 1] = packed[size / 2] & 15;
-}
-
 }  // namespace
 
 Tensor decode_npy(const Mapping& file, std::string_view path, std::optional<DType> asked) {
@@ -148,10 +141,7 @@ TensorOutput::TensorOutput(const std::string& path, DType dtype, Ints shape) {
 }
 
 void TensorOutput::commit() {
-  if (unpacked_) {
-    unpack_float4(static_cast<const uint8_t*>(elements_.data),
-                  static_cast<uint8_t*>(unpacked_->data), elements_.size());
-  }
+  if (unpacked_) unpack_nibbles(elements_.data, unpacked_->data, elements_.size());
   elements_ = {};
   unpacked_.reset();
   file_->commit();

@@ -67,7 +67,7 @@ def test_bad_axes(axes, error, message):
         ((), {}, "lacks the argument 'x'"),
         ((X,), {"axis": 1}, r"reduce_max\(x, axes=None, .* has no parameter 'axis'"),
         ((X, 1), {"axes": 1}, "two values for 'axes'"),
-        ((X, 1, True, True, None, 0), {}, "at most 5 arguments"),
+        ((X, 1, True, True, None, 0), {}, "at most 5 positional"),
         ((X, 1, "false"), {}, "keep_dims: expected True or False"),
         ((X, 1, np.empty((2, 4))), {}, "keep_dims: expected True or False"),
         ((X,), {"out": 0}, "out: expected an array"),

@@ -52,6 +52,11 @@ def test_chunks_give_the_same_bits_as_the_whole(data, name, keep_dims):
     check(nd.maximum(lazy, data.draw(chunked(y))), nd.maximum(x, y))
 
 
+def test_a_number_passed_to_a_fused_function_takes_the_dtype():
+    fused = nd.fuse(lambda floor, x: nd.maximum(-floor, x))
+    check(fused(2, da.from_array(np.int8([-5, 1, -1]), 2)), np.int8([-2, 1, -1]))
+
+
 def test_calls_are_checked_at_once_and_compute_nothing():
     x = da.ones((4, 4), chunks=2).map_blocks(lambda chunk: 1 / 0, meta=np.ones((0, 0)))
     assert nd.absmax(nd.neg(x), 0).shape == (4,)

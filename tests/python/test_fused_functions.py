@@ -58,6 +58,13 @@ def test_one_trace_serves_every_call():
         nd.neg(traces[0])
 
 
+def test_an_extra_array_is_not_taken_for_out():
+    floor = np.ones_like(A)
+    with pytest.raises(TypeError, match=r"fused\(x, \*, out=None\) takes at most 1 positional"):
+        nd.fuse(lambda x, floor=0: nd.maximum(x, floor))(A, floor)
+    assert (floor == 1).all()
+
+
 def test_arrays_from_outside_and_fused_functions_inside():
     inner = nd.fuse(lambda x: nd.maximum(x, B))
     assert_bits(nd.fuse(lambda x: -inner(abs(x)))(A), -np.maximum(abs(A), B))

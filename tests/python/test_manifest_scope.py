@@ -52,6 +52,11 @@ def test_the_dtype_of_index_arrays_counts(chip):
             nd.slice(X, np.int64([1]), np.int64([2]))
 
 
+def test_a_path_is_not_cut_at_a_zero_byte(chip):
+    with pytest.raises(ValueError, match="null"), nd.manifests(f"{chip}/neg_binary.json\0x"):
+        pass
+
+
 def test_an_exception_ends_the_block(chip):
     with pytest.raises(nd.NoKernelError), nd.manifests(chip):
         nd.abs(X)

@@ -158,6 +158,16 @@ def test_a_float4_out_gets_whole_bytes():
     assert_bits(out, np.abs(x))
 
 
+def test_a_float4_slice_into_out():
+    x = random_array(np.random.default_rng(0), "float4_e2m1fn", (5, 9))
+    before = x.copy()
+    nd.slice(x[::-1], (1, 2), (3, 4), out=x[:3, 1::2])
+    before[:3, 1::2] = before[::-1][1:4, 2:6].copy()
+    assert_bits(x, before)
+    with pytest.raises(ValueError, match="slice: out has shape"):
+        nd.slice(x, (0, 0), (1, 1), out=x)
+
+
 @pytest.mark.parametrize(
     ("out", "error"),
     [

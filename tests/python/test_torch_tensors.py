@@ -125,3 +125,8 @@ def test_transforms_that_would_miss_the_call_are_refused():
     if hasattr(torch.jit, "trace"):
         with pytest.raises(TypeError, match="outside"):
             torch.jit.trace(lambda x: nd.neg(x) + x, torch.ones(2))
+
+
+def test_a_dtype_that_ndops_lacks_is_named():
+    with pytest.raises(TypeError, match="float8_e4m3fnuz"):
+        nd.neg(torch.zeros(2, dtype=torch.float8_e4m3fnuz))
