@@ -38,7 +38,8 @@ Code larger(DType dtype, Code a, Code b) {
   return is_below(value_of(dtype, a), value_of(dtype, b)) ? b : a;
 }
 
-Array maximum(Array a, Array b) {
+/// Broadcasts, and keeps the code that `pick` chooses of each pair.
+Array combine(Array a, Array b, Code (*pick)(DType, Code, Code)) {
   const size_t rank = std::max(a.shape.size(), b.shape.size());
   for (List* shape : {&a.shape, &b.shape}) shape->insert(shape->begin(), rank - shape->size(), 1);
   Array y{a.dtype, {}, {}};
@@ -50,7 +51,7 @@ Array maximum(Array a, Array b) {
   };
   const List in_a = sources(a.shape), in_b = sources(b.shape);
   for (size_t i = 0; i < in_a.size(); ++i) {
-    y.codes.push_back(larger(y.dtype, a.codes[in_a[i]], b.codes[in_b[i]]));
+    y.codes.push_back(pick(y.dtype, a.codes[in_a[i]], b.codes[in_b[i]]));
   }
   return y;
 }
@@ -143,7 +144,7 @@ Array reference(std::string_view op, std::span<const Array> inputs, const Attrib
   const Array& x = inputs[0];
   if (op == "Neg") return neg(x);
   if (op == "Abs") return abs(x);
-  if (op == "Maximum") return maximum(x, inputs[1]);
+  if (op == "Maximum") return combine(x, inputs[1], larger);
   if (op == "ReduceMax") return reduce_max(x, attributes);
   if (op == "AbsMax") return absmax(x, attributes);
   if (op == "Slice") return slice(x, attributes.lists[0].value(), attributes.lists[1].value());
