@@ -48,7 +48,7 @@ class RandomTree {
     const int64_t choice = depth == 0 ? 0 : random_.between(1, 6);
     const Node node = choice == 0   ? input(shape)
                       : choice <= 2 ? sign(grow(shape, depth - 1))
-                      : choice <= 5 ? maximum(shape, depth - 1)
+                      : choice <= 5 ? combine(shape, depth - 1)
                                     : slice(shape, depth - 1);
     return made_.emplace_back(node);
   }
@@ -64,10 +64,15 @@ class RandomTree {
     return apply(takes("Neg", x.value.dtype) && !random_.one_in(3) ? "Neg" : "Abs", {x});
   }
 
-  Node maximum(const List& shape, int64_t depth) {
+  Node combine(const List& shape, int64_t depth) {
     const Node a = grow(shape, depth);
     const Node b = grow(random_.one_in(3) ? random_broadcast(random_, shape) : shape, depth);
-    return random_.one_in(2) ? apply("Maximum", {a, b}) : apply("Maximum", {b, a});
+    std::vector<std::string_view> combiners;
+    for (const Operator* op : catalogue()) {
+      if (op->info.role == Operator::Role::combine) combiners.push_back(op->info.name);
+    }
+    const std::string_view op = random_.pick(combiners);
+    return random_.one_in(2) ? apply(op, {a, b}) : apply(op, {b, a});
   }
 
   Node slice(const List& shape, int64_t depth) {
@@ -92,7 +97,7 @@ class RandomTree {
         {.lists = {random_axes(random_, rank)}, .flags = {keep_dims || random_.one_in(2), true}});
   }
 
-  static Node apply(const char* op, std::initializer_list<Node> inputs,
+  static Node apply(std::string_view op, std::initializer_list<Node> inputs,
                     const Attributes& attributes = {}) {
     std::vector<Expr> exprs;
     std::vector<Array> values;

@@ -78,7 +78,7 @@ def test_bench_prints_a_small_call_in_nanoseconds():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("bench Minimum", "Minimum"),
+        ("bench Softmax", "Softmax"),
         ("bench --size=1K", "1K"),
         ("bench --size=100", "100"),
         ("bench --form=none", "no case"),
