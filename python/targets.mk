@@ -1,4 +1,4 @@
 .PHONY: test-installs
 
-test-installs: $(VENV)/installed ## Install the sdist, the wheel and git+file://, and use each
-	$(PYTHON) -m pytest tests/python/installs.py
+test-installs: $(VENV)/installed ## Use the sdist, the wheel, git+file:// and add_subdirectory
+	$(PYTHON) -m pytest tests/python/installs.py tests/install/subproject.py
