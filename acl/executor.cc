@@ -1,6 +1,7 @@
 #include "executor.h"
 
 #include "heap.h"
+#include "ndops/error.h"
 #include "ndops/ops.h"
 #include "objects.h"
 #include "runtime.h"
@@ -60,7 +61,11 @@ Operand::Operand(const aclTensor* handle, const char* name, DTypeSet accepted)
   view.offset = tensor.offset;
   view.shape.assign(tensor.shape());
   view.strides.assign(tensor.strides());
-  reach = view.reach();
+  try {
+    reach = view.reach();
+  } catch (const Error& error) {
+    refuse(kInvalid, "{}: {}", name, error.what());
+  }
   empty = reach.begin == reach.end;
   leaves_storage = !within(reach, tensor.storage(), *dtype) && !view.is_row_major();
 }

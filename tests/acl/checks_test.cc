@@ -127,6 +127,7 @@ TEST(Checks, RankShapeAndDTypeOfOut) {
     EXPECT_EQ(op.call(of(kOne), of({1, 1, 1})), op.call == max ? 0 : 161002);
     EXPECT_EQ(op.call(of(kOne), of(kOne, ACL_FLOAT16)), op.casts_to_out ? 0 : 161002);
     EXPECT_EQ(op.call(of({-1, 1, 1, 1}), of({-1, 1, 1, 1})), 161002);
+    EXPECT_FAILS(op.call(of(kOne), of({-1})), 161002, "out: shape (-1,) has a negative extent");
     EXPECT_EQ(op.call(of({INT64_MAX, INT64_MAX, 1, 1}), of(kOne)), 161002);
     EXPECT_OK(op.call(of({0, 3, 1, 1}), of({0, 3, 1, 1})));
   }
