@@ -33,6 +33,20 @@ List random_block(Random& random, const List& shape) {
   return {random.one_in(2) ? 1 : side(shape[shape.size() - 2]), side(shape.back())};
 }
 
+/// Slice's offsets and size.
+Attributes random_window(Random& random, const List& shape) {
+  List offsets, size;
+  for (int64_t extent : shape) {
+    int64_t length = random.pick({extent, extent, extent - random.between(1, 3), extent / 2,
+                                  random_extent(random, extent + 1)});
+    length = random.one_in(100) ? 0 : std::min(std::max<int64_t>(length, 1), extent);
+    const int64_t spare = extent - length;
+    offsets.push_back(random.pick({0, spare, random.between(0, spare)}));
+    size.push_back(offsets.back() == spare && random.one_in(2) ? -1 : length);
+  }
+  return {.lists = {offsets, size}};
+}
+
 /// How many elements meet in each element of a reduction's result.
 int64_t group_size(const Attributes& attributes, const List& shape) {
   const int64_t rank = std::ssize(shape);
@@ -105,19 +119,6 @@ List random_axes(Random& random, int rank) {
   }
   random.shuffle(axes);
   return axes;
-}
-
-Attributes random_window(Random& random, const List& shape) {
-  List offsets, size;
-  for (int64_t extent : shape) {
-    int64_t length = random.pick({extent, extent, extent - random.between(1, 3), extent / 2,
-                                  random_extent(random, extent + 1)});
-    length = random.one_in(100) ? 0 : std::min(std::max<int64_t>(length, 1), extent);
-    const int64_t spare = extent - length;
-    offsets.push_back(random.pick({0, spare, random.between(0, spare)}));
-    size.push_back(offsets.back() == spare && random.one_in(2) ? -1 : length);
-  }
-  return {.lists = {offsets, size}};
 }
 
 Case random_case(const Signature& signature, uint64_t seed, const Limits& limits) {

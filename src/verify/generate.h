@@ -42,8 +42,6 @@ List random_shape(Random& random, DType dtype, int rank, const Limits& limits);
 List random_broadcast(Random& random, List shape);
 /// Distinct axes in any order, some negative; perhaps none.
 List random_axes(Random& random, int rank);
-/// Slice's offsets and size.
-Attributes random_window(Random& random, const List& shape);
 /// Gives `x` a buffer and a layout. Zero strides repeat elements, so it returns what they now are.
 Array add_input(Case& c, Random& random, const Array& x, const Limits& limits);
 /// Usually gives the case an `out` for `expected`, which may share an input's buffer.

@@ -1,7 +1,5 @@
 // Random layouts: permuted, padded, stepped, reversed, repeated, unaligned and overlapping views.
 
-#include <cstring>
-#include <limits>
 #include <numeric>
 
 #include "verify/generate.h"
@@ -71,8 +69,7 @@ int64_t place(Random& random, Operand& operand, const Limits& limits) {
 /// Copies of the value that wins every maximum, so that reading a gap changes the result.
 Bytes poison(DType dtype, int64_t bytes, int64_t start) {
   const DType part = real_part(dtype);
-  using Numbers = std::numeric_limits<Value>;
-  Code code = code_of(part, is_float(part) ? Numbers::quiet_NaN() : Numbers::infinity());
+  Code code = code_of(part, is_float(part) ? kNan : kInf);
   for (int width = bits(part); width < 64; width *= 2) code |= code << width;
   Bytes buffer(bytes);
   for (int64_t i = 0; i < bytes; ++i) buffer[i] = code >> 8 * ((i - start) & 7);

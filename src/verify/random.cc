@@ -1,12 +1,9 @@
 #include "verify/random.h"
 
 #include <cmath>
-#include <limits>
 
 namespace ndops::verify {
 namespace {
-
-constexpr Value kInf = std::numeric_limits<Value>::infinity();
 
 Code any_code(Random& random, DType dtype) {
   return random.bits() & (dtype == DType::bool_ ? 1 : code_mask(dtype));
@@ -30,7 +27,7 @@ Code special_code(Random& random, DType dtype) {
     case 3:
       return near(random, dtype, code_of(dtype, kInf, true));
     case 4:
-      return near(random, dtype, code_of(dtype, std::numeric_limits<Value>::quiet_NaN()));
+      return near(random, dtype, code_of(dtype, kNan));
     case 5:
       return near(random, dtype, Code{1} << random.between(0, bits(dtype) - 1));
     default:

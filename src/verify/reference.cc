@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <string>
 
 #include "ndops/error.h"
 
 namespace ndops::verify {
 namespace {
-
-constexpr Value kInf = std::numeric_limits<Value>::infinity();
 
 Code exactly(DType dtype, Value value) {
   return is_float(dtype) ? code_of(dtype, value) : wrapped(dtype, value);
@@ -59,34 +56,31 @@ Array combine(Array a, Array b, Code (*pick)(DType, Code, Code)) {
 constexpr int64_t kWhole = 0;
 
 /// The maximum of each block, whose extent on an axis is a number or `kWhole`.
-Array block_max(const Array& x, const List& block, Code if_empty) {
+Array block_max(const Array& x, const List& block, Code lowest) {
   Array y{x.dtype, {}, {}};
   for (size_t k = 0; k < block.size(); ++k) {
     y.shape.push_back(block[k] == kWhole ? 1 : (x.shape[k] + block[k] - 1) / block[k]);
   }
-  y.codes.assign(product(y.shape), if_empty);
+  y.codes.assign(product(y.shape), lowest);
   const List strides = dense_strides(y.shape);
   const List targets = sums_over(x.shape, [&](size_t k, int64_t i) {
     return block[k] == kWhole ? 0 : i / block[k] * strides[k];
   });
-  std::vector<bool> seen(y.codes.size());
   for (size_t i = 0; i < targets.size(); ++i) {
-    Code& code = y.codes[targets[i]];
-    code = seen[targets[i]] ? larger(x.dtype, code, x.codes[i]) : x.codes[i];
-    seen[targets[i]] = true;
+    y.codes[targets[i]] = larger(x.dtype, y.codes[targets[i]], x.codes[i]);
   }
   return y;
 }
 
 Array reduce(const Array& x, const std::optional<List>& axes, bool keep_dims, bool noop,
-             Code if_empty) {
+             Code lowest) {
   const auto rank = static_cast<int64_t>(x.shape.size());
   const bool all = !axes || (axes->empty() && !noop);
   List block(rank, all ? kWhole : 1);
   if (!all && rank > 0) {
     for (int64_t axis : *axes) block[(axis + rank) % rank] = kWhole;
   }
-  Array y = block_max(x, block, if_empty);
+  Array y = block_max(x, block, lowest);
   for (int64_t k = rank - 1; k >= 0 && !keep_dims; --k) {
     if (block[k] == kWhole) y.shape.erase(y.shape.begin() + k);
   }

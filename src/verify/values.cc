@@ -4,16 +4,11 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <utility>
 #include <vector>
 
 namespace ndops::verify {
 namespace {
-
-static_assert(std::numeric_limits<Value>::digits >= 64);
-constexpr Value kInf = std::numeric_limits<Value>::infinity();
-constexpr Value kNan = std::numeric_limits<Value>::quiet_NaN();
 
 Value ieee(int code, int mantissa_bits, int bias) {
   const int exponent = code >> mantissa_bits;

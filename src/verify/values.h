@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "ndops/dtype.h"
 
@@ -12,6 +13,9 @@ namespace ndops::verify {
 using Code = uint64_t;
 /// Holds every value of every real dtype exactly.
 using Value = long double;
+static_assert(std::numeric_limits<Value>::digits >= 64);
+inline constexpr Value kInf = std::numeric_limits<Value>::infinity();
+inline constexpr Value kNan = std::numeric_limits<Value>::quiet_NaN();
 
 /// Every bit of a real dtype's code.
 constexpr Code code_mask(DType dtype) { return ~Code{0} >> (64 - bits(dtype)); }
