@@ -5,7 +5,7 @@ import json
 import shlex
 import subprocess
 import tempfile
-import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -25,13 +25,7 @@ CALLS = [
 def best_time(
     work: Callable[[], object], repeats: int, before: Callable[[], object] = lambda: None
 ) -> float:
-    times = []
-    for _ in range(repeats):
-        before()
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(timeit.repeat(work, before, repeat=repeats, number=1))
 
 
 def shell(command: str, folder: Path | None = None) -> bytes:

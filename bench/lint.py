@@ -5,7 +5,7 @@ import itertools
 import json
 import subprocess
 import tempfile
-import time
+import timeit
 from pathlib import Path
 
 DTYPES = ["float16", "bfloat16", "float32", "int8", "uint8", "int16", "int32", "int64"]
@@ -50,11 +50,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         size = generate(Path(folder), arguments.files)
-        times = []
-        for _ in range(3):
-            start = time.perf_counter()
-            subprocess.run([arguments.ndops, "lint", "--strict", folder], check=True)
-            times.append(time.perf_counter() - start)
+        command = [arguments.ndops, "lint", "--strict", folder]
+        times = timeit.repeat(lambda: subprocess.run(command, check=True), repeat=3, number=1)
     print(f"{arguments.files} files, {size / 1e6:.0f} MB: {min(times):.2f} s, best of 3")
 
 
