@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "command.h"
-#include "ndops/manifest.h"
+#include "ndops/manifest_tools.h"
 #include "ndops/runtime.h"
 #include "text.h"
 #include "verify/generate.h"
@@ -22,18 +22,8 @@ struct Verdict {
   std::string fault;  ///< Empty if the entry passes.
 };
 
-std::string signature_text(const manifest::Entry& entry) {
-  const auto dtypes = [](const std::vector<manifest::Slot>& slots) {
-    std::vector<std::string_view> names;
-    names.reserve(slots.size());
-    for (const manifest::Slot& slot : slots) names.emplace_back(slot.dtype);
-    return fmt::to_string(fmt::join(names, ", "));
-  };
-  return fmt::format("{} -> {}", dtypes(entry.inputs), dtypes(entry.outputs));
-}
-
 void print_entries(const std::vector<Verdict>& verdicts) {
-  std::vector<Row> rows = {{"operator", "kernel", "dtypes", "result"}};
+  std::vector<Row> rows = {{"operator", "kernel", "signature", "result"}};
   for (const Verdict& v : verdicts) {
     rows.push_back({v.op, v.kernel, v.signature, v.fault.empty() ? "pass" : "FAIL"});
   }
@@ -79,7 +69,7 @@ class Verify : public Command {
     std::vector<Verdict> verdicts;
     for (const manifest::File& file : manifests.files()) {
       for (const manifest::Entry& entry : file.entries) {
-        verdicts.push_back({file.op_type, entry.bin_filename, signature_text(entry),
+        verdicts.push_back({file.op_type, entry.bin_filename, signature(entry),
                             first_fault(manifest::support(file, entry), seeds.bits() >> 32)});
       }
     }
