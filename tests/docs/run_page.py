@@ -5,7 +5,8 @@
                    The lines shown under it must be printed, in order; `...` matches any text.
                    It must succeed, unless such lines show how it fails
 ```console varies  the same, but it must succeed and the lines shown are not compared
-```cpp             with a `main`, is built against the library and run
+```cpp             with a `main`, is built against the library and run; any other that starts
+                   with `#include` is compiled as a source of the library
 ```ANY file=NAME   is saved as NAME
 """
 
@@ -19,6 +20,7 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+COMPILER = [*shlex.split(os.environ.get("CXX", "c++")), "-xc++", "-"]
 FENCE = re.compile(r"^ *```(\S*)([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 # A command goes on after a backslash, and through a here-document.
 COMMAND = re.compile(
@@ -63,12 +65,15 @@ def run_console(text, compare):
 
 def run_cpp(text):
     library = Path(os.environ["NDOPS_BIN"]).parents[1] / "src"
-    compiler = shlex.split(os.environ.get("CXX", "c++"))
     flags = ["-std=c++20", f"-I{ROOT}/include", f"-L{library}", f"-Wl,-rpath,{library}", "-lndops"]
-    subprocess.run(
-        [*compiler, "-xc++", "-", *flags, "-o", "snippet"], input=text, text=True, check=True
-    )
+    subprocess.run([*COMPILER, *flags, "-o", "snippet"], input=text, text=True, check=True)
     subprocess.run(["./snippet"], check=True)
+
+
+def check_cpp(text):
+    folders = [ROOT / "include", ROOT / "src", *ROOT.glob(".deps/*/include")]
+    flags = ["-std=c++20", "-fsyntax-only", *(f"-I{folder}" for folder in folders)]
+    subprocess.run([*COMPILER, *flags], input=text, text=True, check=True)
 
 
 def main(page):
@@ -87,6 +92,8 @@ def main(page):
             run_console(text, compare="varies" not in words)
         elif language == "cpp" and re.search(r"\bmain\(", text):
             run_cpp(text)
+        elif language == "cpp" and text.startswith("#include"):
+            check_cpp(text)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def run_page(page, folder):
-    (folder / "examples").symlink_to(ROOT / "examples")
+    for name in "examples", "bench":
+        (folder / name).symlink_to(ROOT / name)
     path = os.pathsep.join(
         [str(NDOPS.parent), str(Path(sys.executable).parent), os.environ["PATH"]]
     )
@@ -56,6 +57,7 @@ def test_links_lead_to_files(page):
         ("```console varies\n$ echo a\nb\n```", True),
         ("```console varies\n$ echo a; false\na\n```", False),
         ("```cpp\nint main() { return 1; }\n```", False),
+        ("```cpp\n#include <stddef.h>\nsize_t a = b;\n```", False),
     ],
 )
 def test_the_runner_tells_good_pages_from_bad(page, passes, tmp_path):
