@@ -152,6 +152,7 @@ def test_the_result_cache_has_a_cap_and_can_be_emptied():
 def test_calls_go_on_after_memory_has_run_out():
     assert run("""
         import resource
+        nd.set_num_threads(2)  # Their stacks count too.
         x = np.broadcast_to(np.int8(1), 1 << 30)
         in_use = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGESIZE")
         resource.setrlimit(resource.RLIMIT_AS, (in_use + (256 << 20), resource.RLIM_INFINITY))
