@@ -80,12 +80,13 @@ struct SignMasks {
 
 /// A bijection from lanes to *keys*, which compare as signed integers; the larger key wins.
 ///
-/// The order is total, so the winner among NaNs does not depend on the path taken either. The
-/// lowest key is the identity of a reduction.
+/// The order is total, and the lowest key is the identity of a reduction.
 struct Order {
   uint64_t flip;    ///< Toggled in negative lanes: sign-magnitude to two's complement.
   uint64_t invert;  ///< Toggled in every lane: unsigned to signed.
   uint64_t bias;    ///< Subtracted, so that negative NaNs wrap from the bottom to the top.
+
+  friend bool operator==(const Order&, const Order&) = default;
 
   template <class Lane>
   NDOPS_HOST_DEVICE constexpr Lane key(Lane x) const {

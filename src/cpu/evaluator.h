@@ -12,18 +12,15 @@ namespace ndops::cpu {
 /// buffer, `step_bytes` on from the one before. `sign` stands in for the result's.
 inline Input run_program(const Plan& plan, Sign sign, Input* values, int64_t elements,
                          const Run& run, std::byte* buffers = nullptr, int64_t step_bytes = 0) {
-  if (plan.kind == Plan::Kind::convert) {
-    for (int64_t row = 0; row < run.rows; ++row) {
-      convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to + row * run.pitch,
-              values[0].data + row * values[0].pitch, elements);
-    }
+  if (plan.converts()) {
+    convert({plan.dtype, plan.out_dtype, plan.saturate, run.stream}, run.to, values[0].data,
+            elements);
     return {run.to, 0};
   }
   for (int i = 0; i < plan.num_steps; ++i) {
     const Step& step = plan.steps[i];
     const bool last = i + 1 == plan.num_steps && sign == Sign::keep;
-    const Run to = {last ? run.to : buffers + i * step_bytes, run.bytes, last && run.stream,
-                    run.rows, run.pitch};
+    const Run to = {last ? run.to : buffers + i * step_bytes, run.bytes, last && run.stream};
     pick_winners(to, values[step.a.value], values[step.b.value], plan.dtype, step);
     values[plan.num_inputs + i] = {to.to, 0};
   }
@@ -35,11 +32,11 @@ inline Input run_program(const Plan& plan, Sign sign, Input* values, int64_t ele
 /// Reads a tile of each input and runs the program on them.
 class Evaluator {
  public:
-  Evaluator(const Plan& plan, Scratch& scratch, int64_t tile_elements)
+  Evaluator(const Plan& plan, Scratch& scratch, int64_t tile_elements, int64_t ahead)
       : plan_(plan), step_bytes_(Scratch::padded(tile_elements * lane_bytes(plan.dtype))) {
     std::byte* spare = bits(plan.dtype) == 4 ? scratch.take(Reader::kSpareBytes) : nullptr;
     for (int i = 0; i < plan.num_inputs; ++i) {
-      readers_[i].open(plan, plan.in[i], scratch.take(step_bytes_), spare);
+      readers_[i].open(plan, plan.in[i], scratch.take(step_bytes_), spare, ahead);
     }
     steps_ = scratch.take(plan.num_steps * step_bytes_);
   }

@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "cpu/fold_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd.h"
+#include "cpu/lane_ops.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ndops::cpu::HWY_NAMESPACE {
@@ -15,14 +15,14 @@ namespace {
 
 template <class T>
 struct MaskKey {
-  Vec<T> mask, invert;
-  HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Xor(hn::And(x, mask), invert); }
+  Vec<T> mask, bias;
+  HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Sub(hn::And(x, mask), bias); }
 };
 
 template <class T>
 struct MagnitudeKey {
-  Vec<T> invert;
-  HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Xor(hn::Abs(x), invert); }
+  Vec<T> bias;
+  HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Sub(hn::Abs(x), bias); }
 };
 
 struct PairKey {
@@ -39,7 +39,7 @@ struct PairKey {
 struct Ahead {
   int64_t near, far, turn;  // `far` applies from `turn` bytes into a run.
 
-  HWY_INLINE Ahead(int64_t bytes, int64_t step, int64_t distance = kAhead) {
+  HWY_INLINE Ahead(int64_t bytes, int64_t step, int64_t distance) {
     if (bytes > distance) {
       near = distance;
       far = step + distance - bytes;
@@ -50,36 +50,50 @@ struct Ahead {
       turn = 0;
     }
   }
-  HWY_INLINE int64_t operator()(int64_t at) const { return at + (at < turn ? near : far); }
+  HWY_INLINE int64_t operator()(int64_t at) const {
+    return at + far + (sign_mask(at - turn) & (near - far));
+  }
 };
 
+/// Hides how an offset grows. GCC would else keep a pointer for each use, and run out of registers.
+HWY_INLINE int64_t opaque(int64_t offset) {
+  asm("" : "+r"(offset));
+  return offset;
+}
+
 /// The lane-wise maxima of two runs of `bytes`, more than a vector, read side by side.
-template <class T, class Key>
-HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, const Ahead& ahead,
+/// `ahead(at)` is where to prefetch.
+template <class T, class Key, class Far>
+HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, const Far& ahead,
                          const Key& key, Vec<T>& a, Vec<T>& b) {
-  const auto keys = [&](const std::byte* run, int64_t at) HWY_ATTR {
-    prefetch(run, ahead(at));
-    return key(load<T>(run + at));
+  const auto read = [&](int64_t at, Vec<T>& x, Vec<T>& y) HWY_ATTR {
+    const int64_t later = opaque(ahead(at));
+    prefetch(p, later);
+    prefetch(q, later);
+    x = key(load<T>(p + at));
+    y = key(load<T>(q + at));
   };
   const int64_t last = bytes - kVector;
-  a = keys(p, 0);
-  b = keys(q, 0);
+  Vec<T> x, y;
+  read(0, a, b);
   for (int64_t at = kVector; at < last; at += kVector) {
-    a = hn::Max(a, keys(p, at));
-    b = hn::Max(b, keys(q, at));
+    read(at, x, y);
+    a = hn::Max(a, x);
+    b = hn::Max(b, y);
   }
-  a = hn::Max(a, keys(p, last));
-  b = hn::Max(b, keys(q, last));
+  read(last, x, y);
+  a = hn::Max(a, x);
+  b = hn::Max(b, y);
 }
 
 /// Two long streams: through the two halves of the batch, or of a row that is left over.
 template <class T, class Key>
-void fold_long_rows(const Fold f, const Key key) {
+HWY_NOINLINE void fold_long_rows(const Fold f, const Key key) {
   const int64_t bytes = f.depth * sizeof(T), step = f.batch_stride * int64_t{sizeof(T)};
   const int64_t pairs = f.batch / 2;
   T* const keys = reinterpret_cast<T*>(f.keys);
   Vec<T> a, b;
-  const Ahead ahead(bytes, step);
+  const Ahead ahead(bytes, step, f.ahead / 2);
   for (int64_t row = 0; row < pairs; ++row) {
     scan_two<T>(f.from + row * step, f.from + (row + pairs) * step, bytes, ahead, key, a, b);
     keys[row] = hn::ReduceMax(Tag<T>(), a);
@@ -89,7 +103,7 @@ void fold_long_rows(const Fold f, const Key key) {
   const std::byte* from = f.from + 2 * pairs * step;
   const std::byte* aligned = from + (-reinterpret_cast<uintptr_t>(from) % kVector & -sizeof(T));
   const int64_t half = (bytes - kVector) / (2 * kVector) * kVector;
-  scan_two<T>(aligned, aligned + half, half, Ahead(half, bytes), key, a, b);
+  scan_two<T>(aligned, aligned + half, half, Ahead(half, bytes, f.ahead / 2), key, a, b);
   a = hn::Max(a, hn::Max(b, key(load<T>(from))));
   for (int64_t back = kVector; back <= 3 * kVector; back += kVector) {
     a = hn::Max(a, key(load<T>(from + bytes - back)));
@@ -109,17 +123,18 @@ void fold_one_row(const Fold f, const Key key) {
   store(hn::MaxOfLanes(d, best), f.keys);
 }
 
-/// Takes `count` vectors in which each row has `spread` lanes down to one lane a row.
+/// Takes `count` vectors in which each row has `spread` lanes down to one lane a row. An odd one
+/// out pairs with whatever follows it, which gives lanes past the last row.
 template <class T>
-HWY_NOINLINE void halve(Vec<T>* vectors, int64_t count, int64_t spread, std::byte* keys) {
+HWY_NOINLINE void halve(std::byte* vectors, int64_t count, int64_t spread, std::byte* keys) {
   const Tag<T> d;
   for (; spread > 1; spread /= 2) {
-    vectors[count] = vectors[count - 1];
     count = (count + 1) / 2;
-    auto* to = spread == 2 ? keys : reinterpret_cast<std::byte*>(vectors);
-    for (int64_t i = 0; i < count; ++i) {
-      const Vec<T> low = vectors[2 * i], high = vectors[2 * i + 1];
-      store(hn::Max(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)), to + i * kVector);
+    std::byte* const to = spread == 2 ? keys : vectors;
+    HWY_UNROLL(2)
+    for (int64_t at = 0; at < count * kVector; at += kVector) {
+      const Vec<T> low = load<T>(vectors + 2 * at), high = load<T>(vectors + 2 * at + kVector);
+      store(hn::Max(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)), to + at);
     }
   }
 }
@@ -127,8 +142,8 @@ HWY_NOINLINE void halve(Vec<T>* vectors, int64_t count, int64_t spread, std::byt
 /// Many rows at once. Two vectors of rows become one in which each row has a power of two of
 /// lanes, and `halve` does the rest, so that every step works on full vectors.
 template <class T, class Key>
-void fold_rows(const Fold f, const Key key) {
-  constexpr int64_t kN = kLanes<T>, kBatch = 32;
+HWY_NOINLINE void fold_rows(const Fold f, const Key key) {
+  constexpr int64_t kN = kLanes<T>, kBatch = 128;
   const Tag<T> d;
   const int64_t length = std::min(f.depth, kN);
   const int64_t spread =
@@ -146,67 +161,86 @@ void fold_rows(const Fold f, const Key key) {
       d, hn::Add(hn::Add(start, column), splat<T>(std::max<int64_t>(length - spread, 0))));
 
   const int64_t bytes = f.depth * sizeof(T), step = rows * f.batch_stride * int64_t{sizeof(T)};
-  const Ahead ahead(rows * bytes, 2 * step);
+  const int64_t ahead = Ahead(2 * rows * bytes, 2 * step, f.ahead).far;
   const int64_t loads = (f.batch + rows - 1) >> std::countr_zero<uint64_t>(rows);
-  Vec<T> vectors[kBatch + 1];
+  alignas(kLine) std::byte vectors[kBatch * kVector];
   for (int64_t done = 0; done < loads; done += 2 * kBatch) {
     std::byte* const keys = f.keys + done * rows * sizeof(T);
-    auto* const to = spread == 1 ? keys : reinterpret_cast<std::byte*>(vectors);
-    const int64_t count = std::min(kBatch, (loads - done + 1) / 2);
-    const auto each_pair = [&](const auto& scan) HWY_ATTR {
-      for (int64_t i = 0; i < count; ++i) {
-        const std::byte* p = f.from + (done + 2 * i) * step;
-        Vec<T> a, b;
-        scan(p, done + 2 * i + 1 < loads ? p + step : p, a, b);
-        store(hn::Max(hn::TwoTablesLookupLanes(d, a, b, front),
-                      hn::TwoTablesLookupLanes(d, a, b, back)),
-              to + i * kVector);
-      }
+    std::byte* to = spread == 1 ? keys : vectors;
+    const auto put = [&](Vec<T> a, Vec<T> b) HWY_ATTR {
+      store(hn::Max(look_up<T>(a, b, front), look_up<T>(a, b, back)), to);
+      to += kVector;
     };
+    const int64_t count = std::min(2 * kBatch, loads - done);
+    const std::byte* p = f.from + done * step;
+    int64_t left = count;
     if (f.depth > kN) {
-      each_pair([&](const std::byte* p, const std::byte* q, Vec<T>& a, Vec<T>& b)
-                    HWY_ATTR { scan_two<T>(p, q, bytes, ahead, key, a, b); });
-    } else {
-      each_pair([&](const std::byte* p, const std::byte* q, Vec<T>& a, Vec<T>& b) HWY_ATTR {
-        prefetch(p, ahead.far);
-        prefetch(q, ahead.far);
-        a = key(load_before<T>(p, f.from_end));
-        b = key(load_before<T>(q, f.from_end));
-      });
+      for (Vec<T> a, b; left > 0; left -= 2, p += 2 * step) {
+        scan_two<T>(
+            p, left > 1 ? p + step : p, bytes, [=](int64_t at) { return at + ahead; }, key, a, b);
+        put(a, b);
+      }
     }
-    if (spread > 1) halve<T>(vectors, count, spread, keys);
+    for (; left > 1 && f.from_end - p >= step + kVector; left -= 2, p += 2 * step) {
+      prefetch(p, ahead);
+      prefetch(p + step, ahead);
+      put(key(load<T>(p)), key(load<T>(p + step)));
+    }
+    for (; left > 0; left -= 2, p += 2 * step) {
+      put(key(load_before<T>(p, f.from_end)),
+          key(load_before<T>(left > 1 ? p + step : p, f.from_end)));
+    }
+    if (spread > 1) halve<T>(vectors, (count + 1) / 2, spread, keys);
   }
 }
 
-/// Columns of a vector or more: four rows at a time into keys that stay in L1.
+/// Columns of a vector or more, into keys that stay in L1. It reads four rows at a time, a quarter
+/// of the depth apart, so that each is part of one long stream.
 template <class T, class Key>
-void fold_wide_columns(const Fold f, const Key key) {
+HWY_NOINLINE void fold_wide_columns(const Fold f, const Key key) {
   const int64_t bytes = f.columns * sizeof(T), last = bytes - kVector;
   const int64_t pitch = f.depth_stride * int64_t{sizeof(T)};
   const int64_t batch_step = f.batch_stride * int64_t{sizeof(T)};
-  // The four rows lie a quarter of the depth apart, so that each is part of one long stream.
   const int64_t quarter = (f.depth + 3) / 4;
-  const Ahead ahead = f.batch > 1 && (quarter == 1 || f.depth * bytes <= 4 * kAhead)
-                          ? Ahead(bytes, batch_step, std::min(2 * bytes, kAhead / 2))
-                          : Ahead(bytes, pitch, kAhead / 2);
+  const auto start = [&](int i) { return std::min(i * quarter, f.depth - quarter) * pitch; };
+  // Short rows go in bands, each column of which is folded in a register. Memory wants them in
+  // order.
+  const bool from_memory = f.ahead > 4 << 10;
+  const int64_t band =
+      from_memory ? 1 : std::max<int64_t>(2048 >> std::bit_width<uint64_t>(bytes - 1), 1);
+  const int64_t item_bytes = f.depth * bytes;
+  const Ahead ahead =
+      f.batch == 1 || (quarter > 1 && item_bytes > 4 * f.ahead) ? Ahead(bytes, pitch, 2048)
+      : quarter == 1 ? Ahead(bytes, batch_step, f.ahead / f.depth)
+                     : Ahead(item_bytes, batch_step, std::max(f.ahead, 2 * item_bytes - 1));
+  const Vec<T> lowest = splat<T>(hwy::LimitsMin<T>());
   for (int64_t item = 0; item < f.batch; ++item) {
     std::byte* const keys = f.keys + item * bytes;
+    const std::byte* const first = f.from + item * batch_step;
+    const std::byte* const from[4] = {first, first + start(1), first + start(2), first + start(3)};
     // The last vector overlaps the one before it, so it waits in a register.
-    Vec<T> tail = splat<T>(hwy::LimitsMin<T>());
-    for (int64_t row = 0; row < quarter; ++row) {
-      const std::byte* from[4];
-      for (int i = 0; i < 4; ++i) {
-        from[i] = f.from + item * batch_step + std::min(row + i * quarter, f.depth - 1) * pitch;
-      }
-      const auto largest = [&](int64_t at) HWY_ATTR {
-        for (const std::byte* p : from) prefetch(p, ahead(at));
-        return hn::Max(hn::Max(key(load<T>(from[0] + at)), key(load<T>(from[1] + at))),
-                       hn::Max(key(load<T>(from[2] + at)), key(load<T>(from[3] + at))));
+    Vec<T> tail = lowest;
+    for (int64_t row = 0; row < quarter; row += band) {
+      const int64_t rows = std::min(band, quarter - row), top = row * pitch;
+      const auto down = [&](Vec<T> best, int64_t column) HWY_ATTR {
+        const int64_t distance = ahead(column) - column;
+        int64_t at = top + column, left = rows;
+        do {
+          at = opaque(at);
+          const int64_t later = opaque(at + distance);
+          const auto read = [&](int i) HWY_ATTR {
+            prefetch(from[i], later);
+            return key(load<T>(from[i] + at));
+          };
+          best = hn::Max(best, hn::Max(hn::Max(read(0), read(1)), hn::Max(read(2), read(3))));
+          at += pitch;
+        } while (--left > 0);
+        return best;
       };
       for (int64_t at = 0; at < last; at += kVector) {
-        store(row == 0 ? largest(at) : hn::Max(largest(at), load<T>(keys + at)), keys + at);
+        store(down(row == 0 ? lowest : load<T>(keys + at), at), keys + at);
       }
-      tail = hn::Max(tail, largest(last));
+      tail = down(tail, last);
     }
     store(tail, keys + last);
   }
@@ -215,7 +249,7 @@ void fold_wide_columns(const Fold f, const Key key) {
 /// Columns narrower than a vector, which then holds several rows, or several whole items. Sliding
 /// it over itself brings each column's maximum to the item's first row.
 template <class T, class Key>
-void fold_narrow_columns(const Fold f, const Key key) {
+HWY_NOINLINE void fold_narrow_columns(const Fold f, const Key key) {
   constexpr int64_t kN = kLanes<T>;
   const Tag<T> d;
   const int64_t rows = f.depth == 1 ? 1 : std::min(f.depth, (kN - f.columns) / f.depth_stride + 1);
@@ -224,7 +258,7 @@ void fold_narrow_columns(const Fold f, const Key key) {
                             ? 1
                             : std::min(room / f.batch_stride + 1, kN / f.columns);
 
-  decltype(hn::IndicesFromVec(d, Vec<T>())) slides[6];
+  Indices<T> slides[6];
   int num_slides = 0;
   for (int64_t covered = 1; covered < rows; covered *= 2) {
     const Vec<T> by = splat<T>(std::min(covered, rows - covered) * f.depth_stride);
@@ -241,24 +275,28 @@ void fold_narrow_columns(const Fold f, const Key key) {
   const int64_t pitch = f.depth_stride * int64_t{sizeof(T)}, step = rows * pitch;
   const int64_t last = (f.depth - rows) * pitch, batch_step = f.batch_stride * int64_t{sizeof(T)};
   const int64_t bytes = f.depth / rows * kVector;
-  const int64_t ahead =
-      (f.batch > 1 && bytes <= kAhead ? Ahead(bytes, items * batch_step) : Ahead(kVector, step))
-          .far;
+  const Ahead ahead = f.batch > 1 && step <= 2 * kVector
+                          ? Ahead(last + step, items * batch_step, f.ahead)
+                      : f.batch > 1 && bytes <= f.ahead ? Ahead(bytes, items * batch_step, f.ahead)
+                                                        : Ahead(kVector, step, f.ahead);
   for (int64_t item = 0; item < f.batch; item += items) {
     const std::byte* from = f.from + item * batch_step;
-    const auto keys_at = [&](int64_t at) HWY_ATTR {
-      prefetch(from, at + ahead);
-      return key(load_before<T>(from + at, f.from_end));
-    };
-    Vec<T> best = keys_at(last);
+    prefetch(from, ahead(last));
+    Vec<T> best = key(load_before<T>(from + last, f.from_end));
     int64_t at = 0;
-    for (; at + step < last; at += 2 * step) {
-      best = hn::Max(best, hn::Max(keys_at(at), keys_at(at + step)));
+    for (const int64_t stop = std::min(last, f.from_end - from - kVector) - step; at < stop;
+         at += 2 * step) {
+      const int64_t later = opaque(ahead(at));
+      prefetch(from, later);
+      prefetch(from + step, later);
+      best = hn::Max(best, hn::Max(key(load<T>(from + at)), key(load<T>(from + step + at))));
     }
-    if (at < last) best = hn::Max(best, keys_at(at));
-    for (int i = 0; i < num_slides; ++i)
-      best = hn::Max(best, hn::TableLookupLanes(best, slides[i]));
-    store(hn::TableLookupLanes(best, gather), f.keys + item * f.columns * sizeof(T));
+    for (; at < last; at += step) {
+      prefetch(from, ahead(at));
+      best = hn::Max(best, key(load_before<T>(from + at, f.from_end)));
+    }
+    for (int i = 0; i < num_slides; ++i) best = hn::Max(best, look_up<T>(best, slides[i]));
+    store(look_up<T>(best, gather), f.keys + item * f.columns * sizeof(T));
   }
 }
 
@@ -275,14 +313,16 @@ HWY_INLINE void fold_with(const Fold& f, const Key& key) {
 
 void fold(const Fold& f, const Keying& keying, int width) {
   with_lane(width, [&]<class T>(T) HWY_ATTR {
-    const Vec<T> invert = splat<T>(keying.order.invert);
+    const Vec<T> bias = splat<T>(keying.order.bias + keying.order.invert);
     switch (keying.kind) {
       case Keying::Kind::mask:
-        return fold_with<T>(f, MaskKey<T>{splat<T>(keying.mask), invert});
-      case Keying::Kind::order:
-        return fold_with<T>(f, OrderKey<T>(keying.order));
+        return fold_with<T>(f, MaskKey<T>{splat<T>(keying.mask), bias});
       case Keying::Kind::magnitude:
-        return fold_with<T>(f, MagnitudeKey<T>{invert});
+        return fold_with<T>(f, MagnitudeKey<T>{bias});
+      case Keying::Kind::order:
+        return fold_with<T>(f, OrderKey<T, false>(keying.order));
+      case Keying::Kind::inverted:
+        return fold_with<T>(f, OrderKey<T>(keying.order));
       case Keying::Kind::pairs:
         return fold_with<int8_t>(f, PairKey{hn::LoadDup128(Tag<int8_t>(), keying.table)});
     }

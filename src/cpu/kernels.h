@@ -1,25 +1,29 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
-#include "plan/plan.h"
+#include "cpu/loops.h"
 
 // The vector kernels. Each is compiled per instruction set and lane width, and works on memory of
-// any alignment. The drivers (map.cc, reduce.cc) cut every plan into calls of these.
+// any alignment. The drivers (map.cc, strided.cc, reduce.cc) cut every plan into calls of these.
 namespace ndops::cpu {
 
 inline int lane_bytes(DType t) { return lane_bits(t) / 8; }
 
-/// How far ahead to prefetch. On Zen 5 it lifts reads from the last-level cache by a third.
-inline constexpr int64_t kAhead = 4096;
+/// How many elements of `width` bytes fit `bytes`.
+inline int64_t lanes_in(int64_t bytes, int width) {
+  return bytes >> std::countr_zero<unsigned>(width);
+}
 
-/// What a kernel reads. It prefetches `ahead` bytes on from each load: there lies the next tile.
+/// The bytes in a vector of the instruction set in use.
+int vector_bytes();
+
+/// What a kernel reads. It prefetches `ahead` bytes on from each load.
 struct Input {
   const std::byte* data;
   int64_t ahead;
-  bool repeats = false;  ///< One element stands for all, and `data` is a cache line of copies.
-  int64_t pitch = 0;     ///< In bytes, from one of the `Run`'s rows to the next.
 };
 
 // Dense runs (run_kernels.cc). An input is the output itself or does not overlap it.
@@ -29,8 +33,18 @@ struct Run {
   std::byte* to;
   int64_t bytes;
   bool stream = false;
-  int64_t rows = 1, pitch = 0;  ///< Only `apply_sign` and `pick_winners` take several rows.
 };
+
+/// Whether an order rises with the value, as Maximum's does.
+inline bool is_upright(const Order& order, DType dtype) {
+  return order.invert == 0 || (order.flip == 0 && order.invert == sign_bit(dtype));
+}
+
+/// Whether a step is Maximum alone, on lanes that are integers or sign-magnitude floats.
+inline bool is_plain(const Step& step, DType dtype) {
+  return step.a.sign == Sign::keep && step.b.sign == Sign::keep && is_upright(step.order, dtype) &&
+         (step.order.flip != 0 || step.order.bias == 0);
+}
 
 void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign);
 void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step);
@@ -43,42 +57,63 @@ void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble);
 void pack_nibbles(const Run& run, const std::byte* lanes);
 void end_streaming();
 
-// Strided copies (move_kernels.cc).
+// Strided boxes (move_kernels.cc, window_kernels.cc).
 
-/// Two nested loops, the inner one first, with steps in bytes.
-struct Moves {
+struct Box {
+  const Loops& loops;
+  int width;
   std::byte* to;
-  const std::byte* from;
-  int64_t count[2], to_step[2], from_step[2];
-  int64_t ahead;  ///< As in `Input`.
+  Input from, other;
+  bool stream;
 };
 
-/// The elements that one permute moves: `group` steps of the inner loop.
-struct Window {
-  int64_t group;
-  int64_t start;      ///< Of the lowest element, in bytes from the step's own.
-  int span;           ///< From there to past the highest, in elements; at most two vectors.
-  uint8_t index[64];  ///< Each output element's place in the span.
+/// Copies element by element, or run by run if the inner loop is dense on both sides.
+void copy_runs(const Box& box);
+
+/// Some loops that one access spans: all of them below `axis`, and `group` steps of that one.
+struct Span {
+  int axis;
+  int64_t group, elements;
 };
 
-/// Copies `bytes` at each step.
-void copy_runs(const Moves& moves, int64_t bytes, bool stream);
-/// The destination is dense and written in rising order, as stores run on into what comes later.
-/// Nothing is touched past either end.
-void permute(const Moves& moves, const Window& window, int width, std::byte* to_end,
-             const std::byte* from_end);
-/// The inner loop is dense in the destination and the outer one in the source. Each covers at
-/// least 16 bytes.
-void transpose(const Moves& moves, int width);
+/// Squares of `rows` by `columns` elements. The loops of `rows` come first, are dense in the
+/// destination and fit a vector. Those of `columns` come next, and lie within 16 bytes of the
+/// source.
+struct Squares {
+  Span rows, columns;
+};
+void transpose(const Box& box, const Squares& squares);
+
+/// What is done to elements on their way: a sign action on one source, or a plain step on two.
+struct Action {
+  DType dtype;
+  Sign sign = Sign::keep;
+  const Order* order = nullptr;
+};
+
+/// The elements that make one vector of results. The destination is dense over them, and each
+/// source lies within two vectors, or else within one for each step of the first `far` loops.
+struct Window : Span {
+  int far;
+  bool exact;  ///< Whether it is a whole vector along the inner loop, and so can start anywhere.
+};
+/// The most steps that those loops may have together. Only a lone source can have any.
+inline constexpr int kMostFarSteps = 16;
+
+/// Nothing is written but the box, and nothing read outside a source's reach. Only exact windows
+/// can stream, or write over a source, and then only a plain step's.
+void transform_windows(const Box& box, const Window& window, const Action& action);
 
 // Reductions (fold_kernels.cc).
 
 /// How lanes become keys as they are loaded.
 struct Keying {
+  /// The first two need an order that `is_upright`.
   enum class Kind : uint8_t {
-    mask,       ///< (lane & mask) ^ order.invert
+    mask,       ///< order.key(lane & mask), where no flip is left to do
+    magnitude,  ///< order.key(abs(lane)), in two's complement
     order,      ///< order.key(lane), where the order does not invert
-    magnitude,  ///< abs(lane) ^ order.invert, in two's complement
+    inverted,   ///< order.key(lane)
     pairs,      ///< The larger of `table[nibble]` for the two float4 codes in a byte
   };
   Kind kind = Kind::mask;
@@ -89,12 +124,12 @@ struct Keying {
 
 /// keys[b][k] = the largest key of from[b * batch_stride + d * depth_stride + k] over d.
 struct Fold {
-  std::byte* keys;  ///< Dense, with room for `kFoldSlack` bytes more.
+  std::byte* keys;  ///< Dense, with room for 128 bytes more.
   const std::byte* from;
   const std::byte* from_end;  ///< Loads may pass the elements, but not this.
   int64_t batch, batch_stride, depth, depth_stride, columns;
+  int64_t ahead;  ///< The bytes to keep in flight, over all the streams that the kernel reads.
 };
-inline constexpr int64_t kFoldSlack = 128;
 
 void fold(const Fold& f, const Keying& keying, int width);
 

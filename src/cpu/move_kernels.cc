@@ -1,6 +1,7 @@
 // Strided copies, which know only widths.
 
 #include <cstring>
+#include <span>
 
 #include "cpu/targets.h"
 
@@ -14,26 +15,23 @@ HWY_BEFORE_NAMESPACE();
 namespace ndops::cpu::HWY_NAMESPACE {
 namespace {
 
-/// `moves` is taken by value here and below: a byte store could otherwise change any field.
+/// Calls `move(to, from)` at each step of the loops from `first` out. `box` is taken by value here
+/// and below: a byte store could otherwise change any field.
 template <class Move>
-HWY_INLINE void each_step(const Moves moves, const Move& move) {
-  for (int64_t outer = 0; outer < moves.count[1]; ++outer) {
-    std::byte* to = moves.to + outer * moves.to_step[1];
-    const std::byte* from = moves.from + outer * moves.from_step[1];
-    for (int64_t inner = 0; inner < moves.count[0]; ++inner) {
-      move(to + inner * moves.to_step[0], from + inner * moves.from_step[0]);
-    }
-  }
+HWY_INLINE void each_step(const Box box, int first, const Move& move) {
+  box.loops.each(first, box.width, [&](Loops::Offsets at) HWY_ATTR {
+    move(box.to + at.to, box.from.data + at.from);
+  });
 }
 
 /// Runs of under `2 * kSize` bytes, each as one move or two that overlap.
 template <int64_t kSize>
-void copy_short_runs(const Moves& moves, int64_t bytes) {
+void copy_short_runs(const Box& box, int first, int64_t bytes) {
   if constexpr (kSize > 1) {
-    if (bytes < kSize) return copy_short_runs<kSize / 2>(moves, bytes);
+    if (bytes < kSize) return copy_short_runs<kSize / 2>(box, first, bytes);
   }
-  const int64_t ahead = moves.ahead, rest = bytes - kSize;
-  each_step(moves, [=](std::byte* to, const std::byte* from) HWY_ATTR {
+  const int64_t ahead = box.from.ahead, rest = bytes - kSize;
+  each_step(box, first, [=](std::byte* to, const std::byte* from) HWY_ATTR {
     prefetch(from, ahead);
     if (kSize >= 32) prefetch(from, ahead + bytes - 1);
     std::memmove(to, from, kSize);
@@ -41,108 +39,134 @@ void copy_short_runs(const Moves& moves, int64_t bytes) {
   });
 }
 
-template <class T, bool kTwoVectors>
-void permute_windows(const Moves moves, const Window& window, std::byte* to_end,
-                     const std::byte* from_end) {
-  const Tag<T> d;
-  const hn::RebindToUnsigned<Tag<T>> du;
-  const auto bytes = hn::LoadU(hn::Rebind<uint8_t, Tag<T>>(), window.index);
-  const auto index = [&]() HWY_ATTR {
-    if constexpr (sizeof(T) == 1) {
-      return hn::IndicesFromVec(d, bytes);
-    } else {
-      return hn::IndicesFromVec(d, hn::PromoteTo(du, bytes));
-    }
-  }();
-  const int64_t group = window.group, last = moves.count[0] - group;
-  const int64_t to_step = moves.to_step[0], from_step = moves.from_step[0];
-  const int64_t ahead = moves.ahead;
-  const auto move = [&](std::byte* to, const std::byte* from) HWY_ATTR {
-    prefetch(from, ahead);
-    const Vec<T> low = load_before<T>(from, from_end);
-    if constexpr (kTwoVectors) {
-      prefetch(from, ahead + kVector);
-      const Vec<T> high = load_before<T>(from + kVector, from_end);
-      store_before(hn::TwoTablesLookupLanes(d, low, high, index), to, to_end);
-    } else {
-      store_before(hn::TableLookupLanes(low, index), to, to_end);
-    }
-  };
-  const std::byte* const start = moves.from + window.start;
-  for (int64_t outer = 0; outer < moves.count[1]; ++outer) {
-    std::byte* to = moves.to + outer * moves.to_step[1];
-    const std::byte* from = start + outer * moves.from_step[1];
-    for (int64_t at = 0; at < last; at += group) move(to + at * to_step, from + at * from_step);
-    move(to + last * to_step, from + last * from_step);
+/// A vector whose 16-byte blocks lie at `offsets[0]`, `offsets[kSide]` and so on.
+template <int64_t kSide, class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, const int64_t* offsets) {
+  if constexpr (d.MaxBytes() == 16) {
+    return hn::LoadU(d, reinterpret_cast<const uint8_t*>(from + *offsets));
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks<kSide>(half, from, offsets + half.MaxBytes() / 16 * kSide),
+                       load_blocks<kSide>(half, from, offsets));
   }
 }
 
-/// A vector whose 16-byte blocks come from `from`, `from + step` and so on.
-template <class D>
-HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, int64_t step) {
-  if constexpr (d.MaxBytes() == 16) {
-    return hn::LoadU(d, reinterpret_cast<const uint8_t*>(from));
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, from + half.MaxBytes() / 16 * step, step),
-                       load_blocks(half, from, step));
+/// Where the rows and columns of a square lie, in bytes from its corner.
+struct Pattern {
+  static constexpr int64_t kUnused = INT64_MIN;
+  int64_t rows[kVector] = {};  ///< In the source.
+  int64_t columns[16];         ///< In the destination, by place in the 16 bytes that a row loads.
+  int64_t num_rows;
+  int64_t start = 0;   ///< Of those 16 bytes, from the row's first element.
+  int64_t reach = 16;  ///< From there to past the last byte loaded.
+
+  HWY_INLINE Pattern(const Box& box, const Squares& squares) : num_rows(squares.rows.elements) {
+    const Loops& loops = box.loops;
+    const int first = squares.rows.axis + 1;
+    for (int axis = 0; axis <= squares.columns.axis; ++axis) {
+      const Span& side = axis < first ? squares.rows : squares.columns;
+      const int64_t span =
+          ((axis < side.axis ? loops[axis].extent : side.group) - 1) * loops[axis].from;
+      if (axis < first) reach += std::max<int64_t>(span, 0) * box.width;
+      if (axis >= first) start += std::min<int64_t>(span, 0);
+    }
+    loops.list(0, squares.rows.axis, squares.rows.group, &Loops::Axis::from, box.width, rows);
+    int64_t from[16], to[16];
+    loops.list(first, squares.columns.axis, squares.columns.group, &Loops::Axis::to, box.width, to);
+    loops.list(first, squares.columns.axis, squares.columns.group, &Loops::Axis::from, 1, from);
+    std::ranges::fill(columns, kUnused);
+    for (int64_t i = 0; i < squares.columns.elements; ++i) columns[from[i] - start] = to[i];
+    start *= box.width;
   }
-}
+};
 
 /// Transposes squares of 16 bytes a side, one in each block of a vector of `kBytes`. Rounds of
 /// interleaves do that without crossing blocks, which is cheap on every instruction set.
 template <class T, int64_t kBytes>
-void transpose_squares(const Moves moves) {
-  constexpr int64_t kSide = 16 / sizeof(T), kRows = kBytes / sizeof(T);
-  if constexpr (kBytes > 16) {
-    if (moves.count[0] < kRows) return transpose_squares<T, 16>(moves);
-  }
+HWY_INLINE void transpose_square(const Pattern& pattern, std::byte* to, const std::byte* from,
+                                 const Part& part, int64_t room) {
+  constexpr int64_t kSide = 16 / sizeof(T);
   constexpr int kRounds = std::countr_zero(uint64_t{kSide});
-  const hn::FixedTag<T, kRows> d;
-  const hn::FixedTag<uint8_t, kBytes> bytes;
-  const int64_t pitch = moves.from_step[0];
-  // The last square on each side overlaps the one before it.
-  for (int64_t next_row = 0; next_row < moves.count[0]; next_row += kRows) {
-    const int64_t row = std::min(next_row, moves.count[0] - kRows);
-    for (int64_t next_column = 0; next_column < moves.count[1]; next_column += kSide) {
-      const int64_t column = std::min(next_column, moves.count[1] - kSide);
-      const std::byte* from = moves.from + row * pitch + column * sizeof(T);
-      // Four squares cross a cache line, so each fetches a quarter of the rows that come next.
-      const int64_t first = next_column / kSide % 4 * kRows / 4;
-      const int64_t ahead =
-          next_row + kRows < moves.count[0] ? kRows * pitch : moves.ahead - row * pitch;
-      for (int64_t i = first; i < first + (kRows + 3) / 4; ++i) prefetch(from, i * pitch + ahead);
-      hn::Vec<decltype(d)> v[kSide], w[kSide];
-      HWY_UNROLL(16)
-      for (int i = 0; i < kSide; ++i) {
-        v[i] = hn::BitCast(d, load_blocks(bytes, from + i * pitch, kSide * pitch));
-      }
-      HWY_UNROLL(4)
-      for (int round = 0; round < kRounds; ++round) {
-        HWY_UNROLL(8)
-        for (int i = 0; i < kSide / 2; ++i) {
-          w[2 * i] = hn::InterleaveLower(d, v[i], v[i + kSide / 2]);
-          w[2 * i + 1] = hn::InterleaveUpper(d, v[i], v[i + kSide / 2]);
-        }
-        HWY_UNROLL(16)
-        for (int i = 0; i < kSide; ++i) v[i] = w[i];
-      }
-      std::byte* to = moves.to + column * moves.to_step[1] + row * sizeof(T);
-      HWY_UNROLL(16)
-      for (int i = 0; i < kSide; ++i) store(v[i], to + i * moves.to_step[1]);
+  const hn::FixedTag<T, kBytes / sizeof(T)> d;
+  hn::Vec<decltype(d)> v[kSide], w[kSide];
+  HWY_UNROLL(16)
+  for (int i = 0; i < kSide; ++i) {
+    v[i] =
+        hn::BitCast(d, load_blocks<kSide>(hn::FixedTag<uint8_t, kBytes>(), from, pattern.rows + i));
+  }
+  HWY_UNROLL(4)
+  for (int round = 0; round < kRounds; ++round) {
+    HWY_UNROLL(8)
+    for (int i = 0; i < kSide / 2; ++i) {
+      w[2 * i] = hn::InterleaveLower(d, v[i], v[i + kSide / 2]);
+      w[2 * i + 1] = hn::InterleaveUpper(d, v[i], v[i + kSide / 2]);
+    }
+    HWY_UNROLL(16)
+    for (int i = 0; i < kSide; ++i) v[i] = w[i];
+  }
+  HWY_UNROLL(16)
+  for (int i = 0; i < kSide; ++i) {
+    if (const int64_t at = pattern.columns[i]; HWY_LIKELY(at != Pattern::kUnused)) {
+      part.store(hn::ResizeBitCast(Tag<T>(), v[i]), to + at, to + at + room);
     }
   }
 }
 
+template <class T>
+HWY_NOINLINE void transpose_slowly(const Pattern& pattern, std::byte* to, const std::byte* from) {
+  for (size_t i = 0; i < 16 / sizeof(T); ++i) {
+    for (int64_t row = 0; pattern.columns[i] != Pattern::kUnused && row < pattern.num_rows; ++row) {
+      std::memcpy(to + pattern.columns[i] + row * sizeof(T),
+                  from + pattern.rows[row] + i * sizeof(T), sizeof(T));
+    }
+  }
+}
+
+template <class T, int64_t kBytes>
+HWY_NOINLINE void transpose_squares(const Box box, const Squares squares) {
+  constexpr int64_t kWidth = sizeof(T), kRows = kBytes / kWidth;
+  const Pattern pattern(box, squares);
+  const Part part(squares.rows.elements * kWidth);
+  const std::byte* const end = box.from.data + box.loops.reach().second * kWidth;
+  const Loops::Axis down = box.loops[squares.rows.axis], across = box.loops[squares.columns.axis];
+  const int64_t height = squares.rows.group, breadth = squares.columns.group;
+  box.loops.each(squares.columns.axis + 1, kWidth, [&](Loops::Offsets at) HWY_ATTR {
+    // The last square on each side overlaps the one before it.
+    for (int64_t next_row = 0; next_row < down.extent; next_row += height) {
+      const int64_t row = std::min(next_row, down.extent - height);
+      std::byte* const top = box.to + at.to + row * down.to * kWidth;
+      const std::byte* const left =
+          box.from.data + pattern.start + at.from + row * down.from * kWidth;
+      const int64_t room = (down.extent - row) * down.to * kWidth;
+      const int64_t ahead = next_row + height < down.extent
+                                ? height * down.from * kWidth
+                                : box.from.ahead - row * down.from * kWidth;
+      for (int64_t next = 0, turn = 0; next < across.extent; next += breadth, ++turn) {
+        const int64_t column = std::min(next, across.extent - breadth);
+        std::byte* const to = top + column * across.to * kWidth;
+        const std::byte* const from = left + column * across.from * kWidth;
+        // Four squares cross a cache line, so each fetches a quarter of the rows that come next.
+        const int64_t* const quarter = pattern.rows + turn % 4 * kRows / 4;
+        for (int64_t i = 0; i < (kRows + 3) / 4; ++i) prefetch(from, quarter[i] + ahead);
+        HWY_LIKELY(end - from >= pattern.reach)
+        ? transpose_square<T, kBytes>(pattern, to, from, part, room)
+        : transpose_slowly<T>(pattern, to, from);
+      }
+    }
+  });
+}
+
 }  // namespace
 
-void copy_runs(const Moves& moves, int64_t bytes, bool stream) {
-  if (bytes < 2 * kVector) return copy_short_runs<kVector>(moves, bytes);
+void copy_runs(const Box& box) {
+  const int first = box.loops[0].to == 1 && box.loops[0].from == 1;
+  const int64_t bytes = (first == 1 ? box.loops[0].extent : 1) * box.width;
+  if (bytes < 2 * kVector) return copy_short_runs<kVector>(box, first, bytes);
   // Where the destination is the scattered side, it is the one to prefetch: all of it, or the ends
   // of runs that bypass the cache.
-  const bool scatters = moves.count[0] > 1 && moves.to_step[0] != bytes;
-  const int64_t ahead = moves.ahead, later = 4 * moves.to_step[0];
-  each_step(moves, [=](std::byte* to, const std::byte* from) HWY_ATTR {
+  const int64_t step = box.loops[first].to * box.width, later = 4 * step, ahead = box.from.ahead;
+  const bool scatters = step != 0 && step != bytes, stream = box.stream;
+  each_step(box, first, [=](std::byte* to, const std::byte* from) HWY_ATTR {
     if (scatters && stream) {
       if ((reinterpret_cast<uintptr_t>(to) + later) % kLine != 0) prefetch(to, later);
       if ((reinterpret_cast<uintptr_t>(to) + later + bytes) % kLine != 0)
@@ -152,21 +176,16 @@ void copy_runs(const Moves& moves, int64_t bytes, bool stream) {
     const int64_t distance = scatters && !stream ? later : ahead;
     fill(
         {to, bytes, stream}, 1, [=](int64_t at) HWY_ATTR { return load<uint8_t>(from + at); },
-        [=](int64_t at, int64_t count) HWY_ATTR { return load_bytes(from + at, count); },
+
         [=](int64_t at) HWY_ATTR { prefetch(next, at + distance); });
   });
 }
 
-void permute(const Moves& moves, const Window& window, int width, std::byte* to_end,
-             const std::byte* from_end) {
-  with_lane(width, [&]<class T>(T) HWY_ATTR {
-    if (window.span > kLanes<T>) return permute_windows<T, true>(moves, window, to_end, from_end);
-    permute_windows<T, false>(moves, window, to_end, from_end);
+void transpose(const Box& box, const Squares& squares) {
+  with_lane(box.width, [&]<class T>(T) HWY_ATTR {
+    if (squares.rows.elements * sizeof(T) <= 16) return transpose_squares<T, 16>(box, squares);
+    transpose_squares<T, kVector>(box, squares);
   });
-}
-
-void transpose(const Moves& moves, int width) {
-  with_lane(width, [&]<class T>(T) HWY_ATTR { transpose_squares<T, kVector>(moves); });
 }
 
 }  // namespace ndops::cpu::HWY_NAMESPACE
@@ -175,14 +194,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ndops::cpu {
 
-void copy_runs(const Moves& moves, int64_t bytes, bool stream) {
-  NDOPS_DISPATCH(copy_runs, moves, bytes, stream);
-}
-void permute(const Moves& moves, const Window& window, int width, std::byte* to_end,
-             const std::byte* from_end) {
-  NDOPS_DISPATCH(permute, moves, window, width, to_end, from_end);
-}
-void transpose(const Moves& moves, int width) { NDOPS_DISPATCH(transpose, moves, width); }
+void copy_runs(const Box& box) { NDOPS_DISPATCH(copy_runs, box); }
+void transpose(const Box& box, const Squares& squares) { NDOPS_DISPATCH(transpose, box, squares); }
 
 }  // namespace ndops::cpu
 #endif

@@ -1,15 +1,113 @@
 #include "cpu/mover.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 
-#include "cpu/targets.h"
+#include <cstdlib>
+#include <span>
 
 namespace ndops::cpu {
+namespace {
+
+/// Takes loops into one access, for as long as their elements lie within `limit` on one side.
+struct Room {
+  int64_t limit, span = 1;
+
+  int64_t fit(int64_t steps, int64_t stride) const {
+    stride = std::abs(stride);
+    return span + (steps - 1) * stride > limit ? (limit - span) / stride + 1 : steps;
+  }
+  void take(int64_t steps, int64_t stride) { span += (steps - 1) * std::abs(stride); }
+};
+
+/// The largest window, if the first `far` loops take a load for each of their steps.
+Window find_window(const Loops& loops, int width, int far) {
+  const int64_t lanes = lanes_in(vector_bytes(), width), reach = far > 0 ? lanes : 2 * lanes;
+  Room to = {lanes}, from = {reach}, other = {reach};
+  for (int axis = 0;; ++axis) {
+    const Loops::Axis& loop = loops.axes[axis];
+    int64_t group = to.fit(loop.extent, to.span);
+    if (axis >= far) {
+      group = other.fit(from.fit(group, loop.from), loop.other);
+      from.take(group, loop.from);
+      other.take(group, loop.other);
+    }
+    to.span *= group;
+    if (group < loop.extent || loops[axis + 1].to != to.span) {
+      return {{axis, group, to.span}, far, group == lanes};
+    }
+  }
+}
+
+/// Of the loops from `axis` on, brings that of the lowest `rank` to `axis`.
+template <class Rank>
+const Loops::Axis& promote(Loops& loops, int axis, const Rank& rank) {
+  Loops::Axis* const best =
+      std::ranges::min_element(loops.axes + axis, loops.axes + loops.rank, {}, rank);
+  std::rotate(loops.axes + axis, best, best + 1);
+  return loops.axes[axis];
+}
+
+/// Orders the loops for squares whose rows end with loop `last`. No elements mean that there are
+/// none.
+Squares find_squares(Loops& loops, int width, int last) {
+  Squares squares = {{0, 0, 1}, {0, 0, 1}};
+  auto& [rows, columns] = squares;
+  const Room vector = {lanes_in(vector_bytes(), width)};
+  for (int axis = 0; axis <= last; ++axis) {
+    const Loops::Axis& loop = promote(loops, axis, &Loops::Axis::to);
+    const int64_t group = std::min(loop.extent, vector.limit / rows.elements);
+    if (loop.to != rows.elements || group < 2 || (group < loop.extent && axis < last)) return {};
+    rows = {axis, group, rows.elements * group};
+  }
+  Room block = {lanes_in(16, width)};
+  for (int axis = last + 1; axis < loops.rank; ++axis) {
+    // A loop along which the source stands still comes last.
+    const Loops::Axis& loop = promote(loops, axis, [](const Loops::Axis& x) {
+      return static_cast<uint64_t>(std::abs(x.from)) - 1;
+    });
+    const int64_t group = std::abs(loop.from) < block.span ? 1 : block.fit(loop.extent, loop.from);
+    if (group == 1 && axis > last + 1) break;
+    columns = {axis, group, columns.elements * group};
+    block.take(group, loop.from);
+    if (group < loop.extent) break;
+  }
+  return squares;
+}
+
+// Elements a cycle, roughly, for each kernel.
+
+float rate(const Window& window, const Loops& loops) {
+  const int64_t loads = window.far > 0 ? loops[window.far].to : 1;
+  return static_cast<float>(window.elements) / static_cast<float>(2 + loads);
+}
+
+float rate(const Squares& squares, int width) {
+  const int64_t loads = lanes_in(squares.rows.elements * width <= 16 ? 16 : vector_bytes(), width);
+  return static_cast<float>(squares.rows.elements * squares.columns.elements) /
+         static_cast<float>(6 + loads + squares.columns.elements);
+}
+
+}  // namespace
+
+void Mover::prepare(const Action& action) {
+  if (action.order == nullptr && action.sign == Sign::keep)
+    return prepare(lane_bytes(action.dtype));
+  width_ = lane_bytes(action.dtype);
+  action_ = {action.dtype, action.sign, action.order};
+  to_start_ = from_start_ = 0;
+  if (loops[0].to != 1) {  // The inner loop had one step, and was left out.
+    std::copy_backward(loops.axes, loops.axes + loops.rank, loops.axes + loops.rank + 1);
+    loops.axes[0] = {1, 1};
+    ++loops.rank;
+  }
+  kernel_ = Kernel::windows;
+  window_ = find_window(loops, width_, 0);
+  lengthen(window_.axis + 1);
+}
 
 void Mover::prepare(int width) {
   width_ = width;
+  action_ = {};
   // The fast kernels write upwards, so a reversed destination becomes a reversed source.
   to_start_ = from_start_ = 0;
   for (Loops::Axis& axis : std::span(loops.axes, loops.rank)) {
@@ -18,100 +116,40 @@ void Mover::prepare(int width) {
     from_start_ += (axis.extent - 1) * axis.from;
     axis = {axis.extent, -axis.to, -axis.from};
   }
-  if (width > 8 || loops.is_run() || !(try_permute() || try_transpose())) use_runs();
-}
-
-/// Looks for a window of several runs whose source fits two vectors: short rows, steps, reversals
-/// and broadcasts all do.
-bool Mover::try_permute() {
-  run_ = 1;
-  for (int axis = 0; axis < loops.rank; run_ *= loops[axis++].extent) {
-    if (loops[axis].to != run_) return false;
-  }
-  const int64_t lanes = vector_bytes() / width_;
-  int64_t count = 1, span = 1, low = 0, steps[kMaxAxes];
-  for (first_ = 0;; ++first_) {
-    const auto [extent, to, from] = loops[first_];
-    int64_t fit = extent;
-    if (fit * count > lanes) fit = lanes / count;
-    if (span + (fit - 1) * std::abs(from) > 2 * lanes)
-      fit = (2 * lanes - span) / std::abs(from) + 1;
-    steps[first_] = fit;
-    count *= fit;
-    span += (fit - 1) * std::abs(from);
-    low += std::min<int64_t>((fit - 1) * from, 0);
-    if (fit < extent || first_ + 1 == loops.rank) break;
-  }
-  if (count <= (loops[0].from == 1 ? loops[0].extent : 1)) return false;
-  // So small a window loses to a transposition.
-  if (count * width_ < 16 && try_transpose()) return true;
-
-  window_.group = steps[first_];
-  window_.start = low * width_;
-  window_.span = static_cast<int>(span);
-  uint8_t* index = window_.index;
-  std::memset(index, static_cast<int>(-low), sizeof window_.index);
-  for (int64_t axis = 0, known = 1; axis <= first_; known *= steps[axis++]) {
-    const int64_t from = loops.axes[axis].from, end = known * steps[axis];
-    for (int64_t i = 0; i < known; ++i) {
-      for (int64_t at = i, place = index[i]; at < end; at += known, place += from)
-        index[at] = place;
-    }
-  }
-  from_end_ = loops.source_reach().second;
-  kernel_ = Kernel::permute;
-  return true;
-}
-
-bool Mover::try_transpose() {
-  Loops::Axis *const begin = loops.axes, *const end = begin + loops.rank;
-  const auto dense = [&](int64_t Loops::Axis::*side) {
-    return std::find_if(
-        begin, end, [&](const Loops::Axis& x) { return x.*side == 1 && x.extent * width_ >= 16; });
-  };
-  if (dense(&Loops::Axis::to) == end || dense(&Loops::Axis::from) == end ||
-      dense(&Loops::Axis::to) == dense(&Loops::Axis::from)) {
-    return false;
-  }
-  std::swap(begin[0], *dense(&Loops::Axis::to));
-  std::swap(begin[1], *dense(&Loops::Axis::from));
-  first_ = 0;
-  kernel_ = Kernel::transpose;
-  return true;
-}
-
-void Mover::use_runs() {
-  first_ = loops[0].to == 1 && loops[0].from == 1;
-  run_ = first_ == 1 ? loops[0].extent : 1;
+  const bool in_runs = loops[0].to == 1 && loops[0].from == 1;
+  const int64_t run = in_runs ? loops[0].extent : 1;
   kernel_ = Kernel::runs;
-  // The box is in cache, so the order matters less than that the inner loop be long.
-  if (loops.rank > first_ && loops[first_].extent < 8) {
-    std::swap(loops.axes[first_],
-              *std::ranges::max_element(loops.axes + first_, loops.axes + loops.rank, {},
-                                        &Loops::Axis::extent));
+  // A few runs are copied sooner than a better kernel is chosen and set up.
+  int64_t runs = 1;
+  for (int axis = in_runs; axis < loops.rank; ++axis) runs *= loops.axes[axis].extent;
+  if (width <= 8 && runs > 64 && 2 * run * width <= vector_bytes()) choose(run);
+  if (kernel_ != Kernel::transpose) lengthen(kernel_ == Kernel::runs ? in_runs : window_.axis + 1);
+}
+
+/// Looks for a kernel that beats copying `run` elements at a time.
+void Mover::choose(int64_t run) {
+  float best = static_cast<float>(run) / 2.9F;
+  const auto wins = [&](float rate) { return rate > best && (best = rate, true); };
+  for (int far = 0; loops[0].to == 1 && far < loops.rank && loops[far].to <= kMostFarSteps; ++far) {
+    const Window window = find_window(loops, width_, far);
+    if (window.axis < far) break;
+    if (wins(rate(window, loops))) kernel_ = Kernel::windows, window_ = window;
+    if (2 * window.elements * width_ > vector_bytes() && far == 0) return;
+  }
+  const Loops original = loops;
+  for (int last = 0; last + 1 < original.rank; ++last) {
+    Loops sorted = original;
+    const Squares squares = find_squares(sorted, width_, last);
+    if (squares.rows.elements == 0) break;
+    if (wins(rate(squares, width_)))
+      kernel_ = Kernel::transpose, squares_ = squares, loops = sorted;
   }
 }
 
-void Mover::run(std::byte* to, Input input, bool stream) const {
-  to += to_start_ * width_;
-  const std::byte* from = input.data + from_start_ * width_;
-  const Loops::Axis inner = loops[first_], outer = loops[first_ + 1];
-  Moves moves = {.count = {inner.extent, outer.extent},
-                 .to_step = {inner.to * width_, outer.to * width_},
-                 .from_step = {inner.from * width_, outer.from * width_},
-                 .ahead = input.ahead};
-  loops.each(first_ + 2, [&](int64_t to_offset, int64_t from_offset) {
-    moves.to = to + to_offset * width_;
-    moves.from = from + from_offset * width_;
-    switch (kernel_) {
-      case Kernel::runs:
-        return copy_runs(moves, run_ * width_, stream);
-      case Kernel::permute:
-        return permute(moves, window_, width_, to + run_ * width_, from + from_end_ * width_);
-      case Kernel::transpose:
-        return transpose(moves, width_);
-    }
-  });
+/// The box is in cache, so the order matters less than that the kernel's own loop be long.
+void Mover::lengthen(int axis) {
+  if (axis + 1 >= loops.rank || loops[axis].extent >= 8) return;
+  promote(loops, axis, [](const Loops::Axis& x) { return -x.extent; });
 }
 
 }  // namespace ndops::cpu

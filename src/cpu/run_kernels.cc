@@ -1,4 +1,4 @@
-// Kernels on dense runs: the element rules of core/element.h, a vector at a time.
+// Kernels on dense runs.
 
 #include "cpu/targets.h"
 
@@ -6,43 +6,18 @@
 #define HWY_TARGET_INCLUDE "cpu/run_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd.h"
+#include "cpu/lane_ops.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ndops::cpu::HWY_NAMESPACE {
 namespace {
 
-template <class T>
-struct FloatSign {
-  Vec<T> keep, toggle;
-
-  HWY_INLINE explicit FloatSign(Sign sign)
-      : keep(splat<T>(takes_magnitude(sign) ? hwy::LimitsMax<T>() : -1)),
-        toggle(splat<T>(negates(sign) ? hwy::LimitsMin<T>() : 0)) {}
-  HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Xor(hn::And(x, keep), toggle); }
-};
-
-template <class T>
-struct IntegerSign {
-  Vec<T> abs, neg;
-
-  HWY_INLINE explicit IntegerSign(Sign sign)
-      : abs(splat<T>(SignMasks<T>(sign).abs)), neg(splat<T>(SignMasks<T>(sign).neg)) {}
-  HWY_INLINE Vec<T> operator()(Vec<T> x) const {
-    const Vec<T> change = hn::Xor(hn::And(hn::BroadcastSignBit(x), abs), neg);
-    return hn::Sub(hn::Xor(x, change), change);
-  }
-};
-
 /// Any step: both sign actions, and the whole of `Order::key`.
 template <class T, class Action>
 void pick_signed(const Run& run, const Input& a, const Input& b, const Step& step) {
   const Action first(step.a.sign), second(step.b.sign);
-  const OrderKey<T> order(step.order);
-  const Vec<T> invert = splat<T>(step.order.invert);
-  const auto key = [&](Vec<T> x)
-                       HWY_ATTR { return hn::Sub(hn::Xor(order.flipped(x), invert), order.bias); };
-  const auto winner = [&](Vec<T> x, Vec<T> y) HWY_ATTR {
+  const OrderKey<T> key(step.order);
+  const auto winner = [=](Vec<T> x, Vec<T> y) HWY_ATTR {
     x = first(x);
     y = second(y);
     return hn::IfThenElse(hn::Gt(key(x), key(y)), x, y);
@@ -50,23 +25,8 @@ void pick_signed(const Run& run, const Input& a, const Input& b, const Step& ste
   transform<T>(run, winner, a, b);
 }
 
-template <class T>
-void pick_larger(const Run& run, const Input& a, const Input& b) {
-  transform<T>(
-      run, [](Vec<T> x, Vec<T> y) HWY_ATTR { return hn::Max(x, y); }, a, b);
-}
-
-template <class T>
-void pick_by_key(const Run& run, const Input& a, const Input& b, const Order& order) {
-  const OrderKey<T> key(order);
-  transform<T>(
-      run,
-      [&](Vec<T> x, Vec<T> y) HWY_ATTR { return hn::IfThenElse(hn::Gt(key(x), key(y)), x, y); }, a,
-      b);
-}
-
 /// `table[index]`, for indices below 128.
-HWY_INLINE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int8_t> index) {
+NDOPS_PERMUTE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int8_t> index) {
   const Tag<int8_t> d;
   const auto* entries = reinterpret_cast<const int8_t*>(table.data());
 #if HWY_TARGET <= HWY_AVX3_DL
@@ -92,20 +52,18 @@ void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign) {
     if (sign == Sign::neg)
       return transform<T>(
           run, [](Vec<T> x) HWY_ATTR { return hn::Neg(x); }, from);
+    if (sign == Sign::abs)
+      return transform<T>(
+          run, [](Vec<T> x) HWY_ATTR { return hn::Abs(x); }, from);
     transform<T>(run, IntegerSign<T>(sign), from);
   });
 }
 
 void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
-    const Order& order = step.order;
-    if (step.a.sign == Sign::keep && step.b.sign == Sign::keep) {
-      const bool integer = order.flip == 0 && order.bias == 0;
-      if (integer && order.invert == 0) return pick_larger<T>(run, a, b);
-      if (integer && order.invert == sign_bit(dtype)) {
-        return pick_larger<hwy::MakeUnsigned<T>>(run, a, b);
-      }
-      if (order.invert == 0) return pick_by_key<T>(run, a, b, order);
+    if (is_plain(step, dtype)) {
+      if (is_signed(step.order)) return transform<T>(run, LargerSigned<T>(step.order), a, b);
+      return transform<T>(run, LargerBits<T>(step.order), a, b);
     }
     if (is_sign_magnitude(dtype)) return pick_signed<T, FloatSign<T>>(run, a, b, step);
     pick_signed<T, IntegerSign<T>>(run, a, b, step);
@@ -115,10 +73,8 @@ void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, c
 void keys_to_lanes(const Run& run, const std::byte* keys, DType dtype, const Order& order) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
     const OrderKey<T> key(order);
-    const Vec<T> invert = splat<T>(order.invert);
     transform<T>(
-        run, [&](Vec<T> x) HWY_ATTR { return key.flipped(hn::Xor(hn::Add(x, key.bias), invert)); },
-        Input{keys, 0});
+        run, [key](Vec<T> x) HWY_ATTR { return key.lane(x); }, Input{keys, 0});
   });
 }
 
@@ -168,15 +124,16 @@ void pack_nibbles(const Run& run, const std::byte* lanes) {
     };
     return hn::ConcatOdd(d, join(second), join(first));
   };
-  const std::byte* const end = lanes + 2 * run.bytes;
+  if (run.bytes < kVector) {
+    const std::byte* const end = lanes + 2 * run.bytes;
+    return store_bytes(
+        pack(load_before<uint16_t>(lanes, end), load_before<uint16_t>(lanes + kVector, end)),
+        run.to, run.bytes);
+  }
   fill(
       run, 1,
       [&](int64_t at) HWY_ATTR {
         return pack(load<uint16_t>(lanes + 2 * at), load<uint16_t>(lanes + 2 * at + kVector));
-      },
-      [&](int64_t at, int64_t) HWY_ATTR {
-        return pack(load_before<uint16_t>(lanes + 2 * at, end),
-                    load_before<uint16_t>(lanes + 2 * at + kVector, end));
       },
       [](int64_t) {});
 }

@@ -24,6 +24,8 @@ class Scratch {
   std::byte* take(int64_t bytes) {
     std::byte* buffer = arena_.bytes + arena_.used;
     arena_.used += padded(bytes);
+    // A masked store that only borders on a page never touched takes hundreds of nanoseconds.
+    arena_.bytes[arena_.used - 1] = {};
     return buffer;
   }
   static constexpr int64_t padded(int64_t bytes) { return (bytes + 255) & -64; }

@@ -81,6 +81,27 @@ NDOPS_PARTIAL void store_bytes(Vec<uint8_t> v, std::byte* to, int64_t count) {
   hn::StoreN(v, Tag<uint8_t>(), reinterpret_cast<uint8_t*>(to), count);
 }
 
+// SSE2 has no permute by an index vector, so that is a loop, also best kept out of line.
+#undef NDOPS_PERMUTE
+#if HWY_TARGET == HWY_SSE2
+#define NDOPS_PERMUTE HWY_NOINLINE
+#else
+#define NDOPS_PERMUTE HWY_INLINE
+#endif
+
+template <class T>
+using Indices = decltype(hn::IndicesFromVec(Tag<T>(), Vec<T>()));
+
+template <class T>
+NDOPS_PERMUTE Vec<T> look_up(Vec<T> table, Indices<T> index) {
+  return hn::TableLookupLanes(table, index);
+}
+
+template <class T>
+NDOPS_PERMUTE Vec<T> look_up(Vec<T> low, Vec<T> high, Indices<T> index) {
+  return hn::TwoTablesLookupLanes(Tag<T>(), low, high, index);
+}
+
 /// A vector, or as much of one as lies before `end`.
 template <class T>
 HWY_INLINE Vec<T> load_before(const std::byte* from, const std::byte* end) {
@@ -94,36 +115,59 @@ HWY_INLINE void store_before(V v, std::byte* to, const std::byte* end) {
   store_bytes(hn::BitCast(Tag<uint8_t>(), v), to, end - to);
 }
 
+/// Moves a fixed part of a vector. Without masks it moves all of one, unless that would pass `end`.
+#if HWY_TARGET <= HWY_AVX3
+class Part {
+ public:
+  static constexpr bool kExact = true;
+  HWY_INLINE explicit Part(int64_t bytes) : mask_(hn::FirstN(Tag<uint8_t>(), bytes)) {}
+  template <class T>
+  HWY_INLINE Vec<T> load(const std::byte* from, const std::byte*) const {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(from);
+    return hn::BitCast(Tag<T>(), hn::MaskedLoad(mask_, Tag<uint8_t>(), bytes));
+  }
+  template <class V>
+  HWY_INLINE void store(V v, std::byte* to, const std::byte*) const {
+    const Tag<uint8_t> d;
+    hn::BlendedStore(hn::BitCast(d, v), mask_, d, reinterpret_cast<uint8_t*>(to));
+  }
+
+ private:
+  hn::Mask<Tag<uint8_t>> mask_;
+};
+#else
+struct Part {
+  static constexpr bool kExact = false;
+  HWY_INLINE explicit Part(int64_t) {}
+  template <class T>
+  HWY_INLINE Vec<T> load(const std::byte* from, const std::byte* end) const {
+    return load_before<T>(from, end);
+  }
+  template <class V>
+  HWY_INLINE void store(V v, std::byte* to, const std::byte* end) const {
+    store_before(v, to, end);
+  }
+};
+#endif
+
 HWY_INLINE void prefetch(const std::byte* near, int64_t offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object.
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(near) + offset));
 }
 
-/// `Order::key`, for an order that does not invert.
-template <class T>
-struct OrderKey {
-  Vec<T> flip, bias;
-
-  HWY_INLINE explicit OrderKey(const Order& order)
-      : flip(splat<T>(order.flip)), bias(splat<T>(order.bias)) {}
-  HWY_INLINE Vec<T> flipped(Vec<T> x) const {
-    return hn::Xor(x, hn::And(hn::BroadcastSignBit(x), flip));
-  }
-  HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Sub(flipped(x), bias); }
-};
-
-/// Fills `run` with `vector(at)`, or with `part(at, bytes)` where less than a vector will do.
-/// Stores are aligned but for the ends, and everything is read before it is written over.
-template <class Whole, class Part, class Prefetch>
-HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector, const Part& part,
+/// Fills `run`, of a vector or more, with `vector(at)`. Long runs get aligned stores but for the
+/// ends, and everything is read before it is written over.
+template <class Whole, class Prefetch>
+HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector,
                      const Prefetch& fetch_ahead) {
+  const Tag<uint8_t> d;
   const auto address = reinterpret_cast<uintptr_t>(run.to);
-  const bool alignable = address % lane_bytes == 0;
-  int64_t at = 0;
-  const auto edge = [&](int64_t bytes) HWY_ATTR {
-    if (bytes > 0) store_bytes(hn::BitCast(Tag<uint8_t>(), part(at, bytes)), run.to + at, bytes);
-    at += bytes;
-  };
+  const bool align = run.bytes >= 4 * kLine && address % lane_bytes == 0;
+  const int64_t last = run.bytes - kVector, first = kVector - (align ? address % kVector : 0);
+  fetch_ahead(0);
+  fetch_ahead(last);
+  const auto head = hn::BitCast(d, vector(0)), tail = hn::BitCast(d, vector(last));
+  int64_t at = first;
   const auto body = [&](int64_t end, const auto& put) HWY_ATTR {
     const int64_t last_line = end - kLine;
     HWY_UNROLL(2)
@@ -133,34 +177,29 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector, const Par
     }
     for (; kVector < kLine && at + kVector <= end; at += kVector) put(vector(at), run.to + at);
   };
-  if (run.stream && alignable && run.bytes >= 2 * kLine) {
-    // The ends go through the cache, so they must not overlap what bypasses it.
-    if ((address + run.bytes) % kLine != 0) prefetch(run.to, run.bytes);
-    edge(-address % kVector);
-    body(run.bytes, [](auto v, std::byte* to) HWY_ATTR { stream(v, to); });
-  } else if (const int64_t last = run.bytes - kVector; last >= 0) {
-    fetch_ahead(0);
-    fetch_ahead(last);
-    const auto head = vector(0), tail = vector(last);
-    at = kVector - (alignable ? address % kVector : 0);
-    body(run.bytes - 1, [](auto v, std::byte* to) HWY_ATTR { store(v, to); });
+  if (!(run.stream && align)) {
+    if (last > kVector) body(run.bytes - 1, [](auto v, std::byte* to) HWY_ATTR { store(v, to); });
     store(head, run.to);
     return store(tail, run.to + last);
   }
-  edge(run.bytes - at);
+  // Ragged ends go through the cache, so they must not overlap what bypasses it.
+  if ((address + run.bytes) % kLine != 0) prefetch(run.to, run.bytes);
+  first == kVector ? stream(head, run.to) : store_bytes(head, run.to, first);
+  body(run.bytes, [](auto v, std::byte* to) HWY_ATTR { stream(v, to); });
+  if (at < run.bytes)
+    store_bytes(hn::SlideDownLanes(d, tail, at - last), run.to + at, run.bytes - at);
 }
 
 /// run[i] = f(from[i]...)
 template <class T, class F, class... Inputs>
-HWY_INLINE void transform(Run run, const F& f, Inputs... from) {
-  const auto place = [](const Input& x, int64_t at) { return x.data + (at & (x.repeats - 1)); };
-  for (; run.rows > 0; --run.rows, run.to += run.pitch, ((from.data += from.pitch), ...)) {
-    fill(
-        run, sizeof(T), [&](int64_t at) HWY_ATTR { return f(load<T>(place(from, at))...); },
-        [&](int64_t at, int64_t bytes)
-            HWY_ATTR { return f(hn::BitCast(Tag<T>(), load_bytes(place(from, at), bytes))...); },
-        [&](int64_t at) HWY_ATTR { (prefetch(place(from, at), from.ahead), ...); });
+HWY_INLINE void transform(Run run, const F f, Inputs... from) {
+  if (run.bytes < kVector) {
+    const auto v = f(hn::BitCast(Tag<T>(), load_bytes(from.data, run.bytes))...);
+    return store_bytes(hn::BitCast(Tag<uint8_t>(), v), run.to, run.bytes);
   }
+  fill(
+      run, sizeof(T), [&](int64_t at) HWY_ATTR { return f(load<T>(from.data + at)...); },
+      [&](int64_t at) HWY_ATTR { (prefetch(from.data + at, from.ahead), ...); });
 }
 
 }  // namespace ndops::cpu::HWY_NAMESPACE

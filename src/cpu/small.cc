@@ -4,15 +4,14 @@
 #include <cstring>
 
 #include "cpu/evaluator.h"
+#include "cpu/folds.h"
+#include "cpu/keying.h"
 #include "cpu/run.h"
-#include "cpu/source.h"
 
 namespace ndops::cpu {
 namespace {
 
 constexpr int64_t kStackBytes = 32 << 10;
-/// So few rows are copied sooner than a `Mover` can choose a better kernel.
-constexpr int64_t kFewRows = 32;
 
 /// An input as dense lanes: where it lies, or else gathered into `to`.
 const std::byte* gather(const Plan& plan, const Operand& x, const int64_t* dense, std::byte* to) {
@@ -20,36 +19,25 @@ const std::byte* gather(const Plan& plan, const Operand& x, const int64_t* dense
   Mover mover;
   mover.loops.assign(plan.rank, plan.extent, dense, x.stride);
   if (mover.loops.is_run()) return x.data;
-  const Loops::Axis row = mover.loops[0], rows = mover.loops[1];
-  if (mover.loops.rank == 2 && row.from == 1 && rows.extent <= kFewRows) {
-    copy_runs({to, x.data, {rows.extent, 1}, {rows.to * width}, {rows.from * width}},
-              row.extent * width, false);
-  } else {
-    mover.prepare(width);
-    mover.run(to, {x.data, 0});
-  }
+  mover.prepare(width);
+  mover.run(to, {x.data, 0});
   return to;
 }
 
 }  // namespace
 
 bool run_small(const Plan& plan) {
-  // `out` must be dense, and at most one loop reduced.
-  int64_t dense[kMaxAxes], elements = 1, outputs = 1, depth = 1, columns = 1;
+  int64_t dense[kMaxAxes], elements = 1, outputs = 1;
   for (int axis = plan.rank; axis-- > 0; elements *= plan.extent[axis]) {
     dense[axis] = elements;
-    if (plan.out.stride[axis] == outputs) {
-      outputs *= plan.extent[axis];
-    } else if (plan.out.stride[axis] == 0 && depth == 1) {
-      depth = plan.extent[axis];
-      columns = elements;
-    } else {
-      return false;
-    }
+    if (plan.out.stride[axis] == 0) continue;
+    if (plan.out.stride[axis] != outputs) return false;
+    outputs *= plan.extent[axis];
   }
+  const bool reduces = plan.kind == Plan::Kind::reduce;
   const int width = lane_bytes(plan.dtype);
   const int64_t slot = Scratch::padded(elements * width);
-  const int slots = plan.num_inputs + plan.num_steps + (depth > 1 ? 2 : 0);
+  const int slots = plan.num_inputs + plan.num_steps + (reduces ? 4 : 0);
   if (slot > kStackBytes || slots * slot > kStackBytes || is_coded(plan, plan.dtype) ||
       is_coded(plan, plan.out_dtype)) {
     return false;
@@ -67,17 +55,18 @@ bool run_small(const Plan& plan) {
   for (int i = 0; i < plan.num_inputs; ++i, next += slot) {
     values[i] = {gather(plan, plan.in[i], dense, next), 0};
   }
-  if (depth == 1) {
+  if (!reduces) {
     return finish(run_program(plan, plan.result.sign, values, elements, out, next, slot).data);
   }
-  const Source source(plan);
-  const Run lanes = {next + slot, elements * width};
-  const std::byte* from =
-      run_program(plan, source.sign, values, elements, lanes, next + 2 * slot, slot).data;
-  fold(
-      {next, from, from + lanes.bytes, outputs / columns, depth * columns, depth, columns, columns},
-      source.keying, width);
-  keys_to_lanes(out, next, plan.dtype, source.keying.order);
+  const auto [early, late] = split_sign(plan);
+  const int key_width = lane_bytes(plan.out_dtype);
+  std::byte *const keys = next + slot, *const stages[] = {next + 2 * slot, next + 3 * slot};
+  const Input lanes = run_program(plan, early, values, elements, {next, elements * key_width},
+                                  next + 4 * slot, slot);
+  Loops loops;
+  reduction_loops(plan, plan.extent, dense, loops);
+  fold_box(loops, key_width, lanes, keying_for(plan, late), keys, stages);
+  keys_to_lanes(out, keys, plan.out_dtype, plan.order);
   return true;
 }
 

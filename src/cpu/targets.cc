@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "core/fail.h"
+#include "cpu/kernels.h"
 #include "ndops/runtime.h"
 
 namespace ndops {

@@ -35,7 +35,4 @@ namespace ndops::cpu {
 [[gnu::visibility("hidden")]] extern int chosen_target;
 inline int target_index() { return chosen_target; }
 
-/// The bytes in one of its vectors.
-int vector_bytes();
-
 }  // namespace ndops::cpu

@@ -32,13 +32,17 @@ Input Reader::read(const Tile& tile, std::byte* to) {
     buffered_ = kNothing;
     mover_.loops.assign(plan_->rank, tile.extent(), tile.dense(), operand_->stride);
     dense_ = mover_.loops.is_run();
+    const auto [low, high] = mover_.loops.reach();
+    const int64_t bytes = std::max(tile.elements(), high - low) * bits(dtype) / 8 + 1;
+    tiles_ahead_ = std::max<int64_t>((ahead_ + bytes / 2) / bytes, 1);
     if (bits(dtype) == 4) {
       prepare_nibbles(tile.elements());
     } else if (!dense_) {
       mover_.prepare(width);
     }
   }
-  const int64_t offset = tile.offset(*operand_), ahead = tile.step(*operand_) * bits(dtype) / 8;
+  const int64_t offset = tile.offset(*operand_),
+                ahead = tiles_ahead_ * tile.step(*operand_) * bits(dtype) / 8;
   const bool coded = is_coded(*plan_, dtype);
   if (dense_ && !coded) return {operand_->data + offset * width, ahead};
   if (to == nullptr) {
@@ -60,25 +64,25 @@ Input Reader::read(const Tile& tile, std::byte* to) {
 void Reader::prepare_nibbles(int64_t elements) {
   Loops& loops = mover_.loops;
   const std::span axes(loops.axes, loops.rank);
-  const auto [low, high] = loops.source_reach();
+  const auto [low, high] = loops.reach();
   const auto run = std::ranges::find(axes, 1, &Loops::Axis::from);
   const bool long_runs = dense_ || (run == axes.begin() && run->extent >= 256);
   runs_.rank = 0;
   low_ = 0;
   staged_ = true;
   if (!long_runs && high - low <= std::min(kSpareBytes, 32 * elements)) {
-    runs_.add({high - low, 1, 1});  // The gaps too.
+    runs_.add(high - low, 1, 1);  // The gaps too.
     low_ = low;
   } else if (run != axes.begin() && run != axes.end()) {
-    runs_.add({run->extent, 1, 1});
+    runs_.add(run->extent, 1, 1);
     int64_t staged = run->extent;
     for (Loops::Axis& axis : axes) {
       if (&axis == &*run) continue;
-      runs_.add({axis.extent, staged, std::exchange(axis.from, staged)});
+      runs_.add(axis.extent, staged, std::exchange(axis.from, staged));
       staged *= axis.extent;
     }
   } else {
-    for (const Loops::Axis& axis : axes) runs_.add(axis);
+    for (const Loops::Axis& axis : axes) runs_.add(axis.extent, axis.to, axis.from);
     staged_ = false;
   }
   if (staged_) mover_.prepare(1);
@@ -88,13 +92,14 @@ void Reader::unpack(std::byte* to, int64_t offset, int64_t ahead) const {
   const std::byte* data = operand_->data;
   std::byte* lanes = staged_ ? spare_ : to;
   const Loops::Axis inner = runs_[0];
-  runs_.each(1, [&](int64_t at, int64_t from) {
-    from += offset + low_;
+  runs_.each(1, 1, [&](Loops::Offsets at) {
+    int64_t from = at.from + offset + low_;
     if (inner.from == 1 && inner.extent > 4) {
-      return unpack_nibbles({lanes + at, inner.extent}, {data, ahead}, from);
+      unpack_nibbles({lanes + at.to, inner.extent}, {data, ahead}, from);
+      return;
     }
-    for (int64_t i = 0; i < inner.extent; ++i, from += inner.from) {
-      lanes[at + i] = data[from >> 1] << ((from & 1) != 0 ? 0 : 4) & std::byte{0xF0};
+    for (int64_t i = at.to, end = i + inner.extent; i < end; ++i, from += inner.from) {
+      lanes[i] = data[from >> 1] << ((from & 1) != 0 ? 0 : 4) & std::byte{0xF0};
     }
   });
   if (staged_) mover_.run(to, {spare_ - low_, 0});
@@ -108,7 +113,7 @@ Run Writer::begin(const Tile& tile) {
     elements_ = 1;
     for (int axis = plan_.rank; axis-- > 0;) {
       if (plan_.out.stride[axis] == 0) continue;
-      mover_.loops.add({tile.extent()[axis], plan_.out.stride[axis], elements_});
+      mover_.loops.add(tile.extent()[axis], plan_.out.stride[axis], elements_);
       elements_ *= tile.extent()[axis];
     }
     dense_ = mover_.loops.is_run();
@@ -136,8 +141,8 @@ void Writer::pack(const std::byte* lanes) const {
   // As in ml_dtypes' arrays.
   const bool byte_each = std::all_of(plan_.out.stride, plan_.out.stride + plan_.rank,
                                      [](int64_t stride) { return stride % 2 == 0; });
-  mover_.loops.each(1, [&](int64_t to, int64_t from) {
-    to += plan_.out.nibble + offset_;
+  mover_.loops.each(1, 1, [&](Loops::Offsets at) {
+    int64_t to = at.to + plan_.out.nibble + offset_, from = at.from;
     const int64_t end = from + inner.extent;
     if (byte_each) {
       std::byte* const first = data + (to >> 1);

@@ -14,7 +14,10 @@ inline bool is_coded(const Plan& plan, DType dtype) {
 
 class Reader {
  public:
-  void open(const Plan& plan, const Operand& operand, std::byte* buffer, std::byte* spare) {
+  /// It prefetches whole tiles, as many as make up `ahead` bytes.
+  void open(const Plan& plan, const Operand& operand, std::byte* buffer, std::byte* spare,
+            int64_t ahead) {
+    ahead_ = ahead;
     plan_ = &plan;
     operand_ = &operand;
     buffer_ = buffer;
@@ -36,6 +39,7 @@ class Reader {
   const Operand* operand_;
   std::byte *buffer_, *spare_;
   uint64_t shape_;
+  int64_t ahead_, tiles_ahead_;
   int64_t
       buffered_;  // The offset of the tile in the buffer, which a broadcast often asks for again.
   bool dense_;

@@ -10,7 +10,7 @@
 namespace ndops::cpu {
 namespace {
 
-constexpr int64_t kTransposedTileBytes = 256 << 10, kTransposedRunBytes = 512;
+constexpr int64_t kTransposedTileBytes = 256 << 10;
 constexpr int64_t kGrain = 128;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -25,9 +25,13 @@ int fastest_axis(const Plan& plan, const Operand& x, uint64_t taken) {
   return best;
 }
 
-/// An input that runs across the inner loops, if there is one.
+}  // namespace
+
 const Operand* transposed_input(const Plan& plan) {
   for (const Operand& x : std::span(plan.in, plan.num_inputs)) {
+    // A small broadcast input stays in cache, whatever the order.
+    const int64_t elements = plan.size(x);
+    if (elements * bits(plan.dtype) <= 8 * (32 << 10) && 8 * elements <= plan.size()) continue;
     int inner = plan.rank - 1;
     // A short run that both sides share is only a wider element.
     if (inner > 0 && x.stride[inner] == 1 && plan.extent[inner] * bits(plan.dtype) < 8 * 256) {
@@ -39,8 +43,6 @@ const Operand* transposed_input(const Plan& plan) {
   return nullptr;
 }
 
-}  // namespace
-
 void TileShape::widen(const Plan& plan, int axis, int64_t most, int threads) {
   const int64_t extent = plan.extent[axis];
   if (most <= size[axis]) return;
@@ -49,19 +51,34 @@ void TileShape::widen(const Plan& plan, int axis, int64_t most, int threads) {
   if (most < extent) {
     // Where it costs little, tiles hold whole cache lines, or at least whole bytes of float4.
     const int64_t lines = kGrain >> std::min(std::countr_zero<uint64_t>(elements), 7);
-    const int64_t grain = std::min<int64_t>(
-        lines, std::bit_floor<uint64_t>(std::max<int64_t>(most / 2, std::min<int64_t>(most, 2))));
-    int64_t count = divide_up(extent, most / grain * grain);
-    if (count < 8 * threads) count = divide_up(count, threads) * threads;
+    const auto grain_within = [&](int64_t limit) {
+      return std::min<int64_t>(
+          lines, std::bit_floor<uint64_t>(std::max(limit, std::min<int64_t>(most, 2))));
+    };
+    int64_t grain = grain_within(most / 2), count = divide_up(extent, most / grain * grain);
+    if (count < 8 * threads && threads > 1) {  // So few must be alike.
+      grain = grain_within(most / 16);
+      count = divide_up(divide_up(extent, most / grain * grain), threads) * threads;
+    }
     size[axis] = divide_up(divide_up(extent, count), grain) * grain;
   }
   elements *= size[axis];
 }
 
-TileShape buffered_tile(const Plan& plan, int64_t bytes, int threads) {
+TileShape& TileShape::fill(const Plan& plan, int64_t budget, int threads) {
+  for (int axis = plan.rank; axis-- > 0;) {
+    const bool fits = plan.extent[axis] * elements <= budget;
+    widen(plan, axis, fits ? plan.extent[axis] : budget / (elements / size[axis]), threads);
+    if (size[axis] < plan.extent[axis]) break;
+  }
+  return *this;
+}
+
+TileShape buffered_tile(const Plan& plan, bool stream, int threads) {
   const int width = std::max(lane_bytes(plan.dtype), lane_bytes(plan.out_dtype));
   TileShape shape(plan);
-  int64_t budget = bytes / width;
+  // Smaller tiles overlap reads with writes better; larger ones cost less to set up.
+  int64_t budget = (stream ? 4 << 10 : 8 << 10) / width;
   // float4 is half the size in memory, and a reduction of one input has one buffer.
   const bool lean = plan.kind == Plan::Kind::reduce && plan.num_inputs == 1;
   if (lean || (bits(plan.dtype) == 4 && width == 1)) budget *= 2;
@@ -69,24 +86,19 @@ TileShape buffered_tile(const Plan& plan, int64_t bytes, int threads) {
     const int buffers = plan.num_inputs + plan.num_steps + 3;
     budget = std::min(kTransposedTileBytes, Scratch::kTileBytes / buffers) / width;
     budget = std::min(budget, divide_up(plan.size(), threads));
-    // Whole rows of the inner loop spare the other operands a gather, so take them if that leaves
-    // the transposed one runs of a cache line.
-    const int64_t longest = kTransposedRunBytes / width, line = 64 / width;
-    const int64_t rows = budget / plan.extent[plan.rank - 1] / line * line;
-    const int64_t side = std::min<int64_t>(rows > 0 ? rows : std::sqrt(budget), longest);
+    // In cache, whole rows of the inner loop spare the other operands a gather, so take them if
+    // that leaves the transposed one runs of a cache line.
+    const int64_t line = 64 / width,
+                  rows = stream ? 0 : budget / plan.extent[plan.rank - 1] / line * line;
+    const int64_t side =
+        std::min<int64_t>(rows > 0 ? rows : std::sqrt(budget), (stream ? 4 : 8) * line);
     uint64_t taken = 0;
     for (int axis; (axis = fastest_axis(plan, *x, taken)) >= 0; taken |= uint64_t{1} << axis) {
       shape.widen(plan, axis, side / shape.elements, 1);
       if (shape.size[axis] < plan.extent[axis]) break;
     }
   }
-  for (int axis = plan.rank; axis-- > 0;) {
-    const bool fits = plan.extent[axis] * shape.elements <= budget;
-    shape.widen(plan, axis, fits ? plan.extent[axis] : budget / (shape.elements / shape.size[axis]),
-                threads);
-    if (shape.size[axis] < plan.extent[axis]) break;
-  }
-  return shape;
+  return shape.fill(plan, budget, threads);
 }
 
 Tiling::Tiling(const Plan& plan, const TileShape& shape) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/pool.h"
 #include "plan/plan.h"
 
 // Cutting a plan's loops into boxes that fit the cache.
@@ -15,11 +16,16 @@ struct TileShape {
   /// Lets `axis` have up to `most` steps. It takes fewer if that evens out the tiles, or makes
   /// their number a multiple of `threads`.
   void widen(const Plan& plan, int axis, int64_t most, int threads);
+  /// Widens the loops from the inner one out, to about `budget` elements.
+  TileShape& fill(const Plan& plan, int64_t budget, int threads);
 };
+
+/// An input that runs across the inner loops, if there is one.
+const Operand* transposed_input(const Plan& plan);
 
 /// A tile for elements that pass through buffers. It follows the loops' order, unless an input is
 /// transposed: then it is larger and square, so that both sides touch long runs.
-TileShape buffered_tile(const Plan& plan, int64_t bytes, int threads);
+TileShape buffered_tile(const Plan& plan, bool stream, int threads);
 
 /// The tiles of a plan, in order. A reduction's tiles that share their outputs are consecutive.
 struct Tiling {
@@ -80,5 +86,15 @@ class Tile {
   int64_t elements_;
   int64_t index_[kMaxAxes], extent_[kMaxAxes], dense_[kMaxAxes];
 };
+
+/// Calls `visit` with each tile that `part` gets of `work`.
+template <class Visit>
+void for_each_tile(const Plan& plan, const Tiling& tiling, Work& work, int part,
+                   const Visit& visit) {
+  Tile tile(plan, tiling);
+  work.claim(part, [&](int64_t begin, int64_t end) {
+    for (tile.seek(begin); begin < end; ++begin, tile.next()) visit(tile);
+  });
+}
 
 }  // namespace ndops::cpu

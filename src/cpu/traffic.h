@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "plan/plan.h"
 
@@ -16,35 +17,39 @@ void warm(const Plan& plan, const Others&... others) {
   for (const void* line : lines) __builtin_prefetch(line);
 }
 
+inline bool writes_in_place(const Plan& plan) {
+  return std::any_of(plan.in, plan.in + plan.num_inputs,
+                     [&](const Operand& x) { return x.data == plan.out.data; });
+}
+
+/// The share of a last-level cache that one caller can count on. Tests lower it, so that small
+/// cases take the paths of large ones.
+inline int64_t cache_bytes = 48 << 20;
+
 /// The memory that a plan moves, counting a broadcast input once.
 struct Traffic {
-  int64_t read = 0, written = 0;
+  int64_t total;
+  bool stream;  ///< Whether stores should bypass the cache.
+  /// The bytes that prefetches should keep in flight: in all, and for each of inputs read together.
+  int64_t ahead, ahead_each;
 
   explicit Traffic(const Plan& plan) {
-    const auto bytes = [&](const Operand& x, DType dtype) {
-      int64_t count = bits(dtype);
-      for (int axis = 0; axis < plan.rank; ++axis) {
-        if (x.stride[axis] != 0) count *= plan.extent[axis];
-      }
-      return count / 8;
-    };
-    for (int i = 0; i < plan.num_inputs; ++i) read += bytes(plan.in[i], plan.dtype);
-    written = bytes(plan.out, plan.out_dtype);
+    int64_t read = 0, largest = 1;
+    for (const Operand& x : std::span(plan.in, plan.num_inputs)) {
+      const int64_t bytes = plan.size(x) * bits(plan.dtype) / 8;
+      read += bytes;
+      largest = std::max(largest, bytes);
+    }
+    const int64_t written = plan.size(plan.out) * bits(plan.out_dtype) / 8;
+    total = read + written;
     // Writing in place finds each line in the cache already.
-    stream = total() > kCacheBytes && written > kCacheBytes / 16 &&
-             std::none_of(plan.in, plan.in + plan.num_inputs,
-                          [&](const Operand& x) { return x.data == plan.out.data; });
+    stream = total > cache_bytes && written > cache_bytes / 16 && !writes_in_place(plan);
+    // On Zen 5, reads from memory gain a fifth from the longest distance, and maps in the
+    // last-level cache a tenth from the shortest.
+    const bool from_memory = total > cache_bytes * 2 / 3;
+    ahead = from_memory ? 8 << 10 : written > read / 4 ? 2 << 10 : 4 << 10;
+    ahead_each = from_memory && read > largest * 3 / 2 ? ahead / 2 : ahead;
   }
-
-  int64_t total() const { return read + written; }
-  /// Smaller tiles overlap reads with writes better; larger ones cost less to set up.
-  int64_t tile_bytes() const { return stream ? 4 << 10 : 8 << 10; }
-
-  bool stream;  ///< Whether stores should bypass the cache.
-
- private:
-  /// The share of a last-level cache that one caller can count on.
-  static constexpr int64_t kCacheBytes = 48 << 20;
 };
 
 }  // namespace ndops::cpu

@@ -28,10 +28,9 @@ void count_blocks(Ints block, const Args& args, Dims& shape) {
 }
 
 /// Splits the loop `axis` into blocks and a reduced loop inside each. It keeps the whole blocks or
-/// the ragged last one, and returns whether there are any.
-bool split_axis(Plan& plan, int axis, int64_t block, bool ragged) {
+/// the ragged last one.
+void split_axis(Plan& plan, int axis, int64_t block, bool ragged) {
   const int64_t whole = plan.extent[axis] / block, rest = plan.extent[axis] % block;
-  if ((ragged ? rest : whole) == 0) return false;
   const int inner = plan.rank++;
   plan.extent[axis] = ragged ? 1 : whole;
   plan.extent[inner] = ragged ? rest : block;
@@ -42,20 +41,25 @@ bool split_axis(Plan& plan, int axis, int64_t block, bool ragged) {
     if (ragged) in.advance(whole * block * in.stride[axis], bits(plan.dtype));
     in.stride[axis] *= ragged ? 0 : block;
   }
-  return true;
 }
 
 void reduce_blocks(Plan& plan, Ints block, const View& out) {
   bind(plan, plan.out, out);
-  for (bool ragged_rows : {false, true}) {
-    for (bool ragged_columns : {false, true}) {
-      Plan part = plan;
-      if (split_axis(part, plan.rank - 2, block[0], ragged_rows) &&
-          split_axis(part, plan.rank - 1, block[1], ragged_columns)) {
-        execute(part, out.device);
-      }
-    }
+  const int rows = plan.rank - 2;
+  const auto has = [&](int i, bool ragged) {
+    return ragged ? plan.extent[rows + i] % block[i] != 0 : plan.extent[rows + i] >= block[i];
+  };
+  const auto run = [&](Plan& part, bool ragged_rows, bool ragged_columns) {
+    split_axis(part, rows, block[0], ragged_rows);
+    split_axis(part, rows + 1, block[1], ragged_columns);
+    execute(part, out.device);
+  };
+  for (const auto& [down, across] : {std::pair{true, true}, {true, false}, {false, true}}) {
+    if (!has(0, down) || !has(1, across)) continue;
+    Plan part = plan;
+    run(part, down, across);
   }
+  if (has(0, false) && has(1, false)) run(plan, false, false);
 }
 
 constexpr struct AbsMax final : Reducer {
@@ -86,13 +90,13 @@ constexpr struct AbsMax final : Reducer {
 
   void launch(const Args& args, const View& out) const override {
     const View& x = *args.tensors[0];
-    if (!is_complex(x.dtype)) return Reducer::launch(args, out);
+    if (!is_complex(x.dtype) || !out.device.is_cuda()) return Reducer::launch(args, out);
     const Tensor moduli(out.dtype, x.shape, x.device);
     if (x.size() > 0) convert(x, moduli);
     Reducer::launch(Pack<1>(args, moduli), out);
   }
   void reduce(Plan& plan, const Args& args, const View& out) const override {
-    plan.result.sign = then(plan.result.sign, Sign::abs, plan.dtype);
+    if (!plan.converts()) plan.result.sign = then(plan.result.sign, Sign::abs, plan.dtype);
     plan.order = ascending(out.dtype);
     if (args.lists[1]) return reduce_blocks(plan, *args.lists[1], out);
     reduce_axes(plan, axis_set(kName, Ints(plan.extent, plan.rank), args.lists[0], true), out, 0);

@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ndops {
@@ -47,20 +48,13 @@ void drop_idle_axes(Plan& plan) {
   }
   plan.rank = rank;
   if (rank == 0) append_dense_axis(plan, 1);
-  if (plan.kind == Plan::Kind::reduce && !reduces) plan.kind = Plan::Kind::map;
+  if (plan.kind == Plan::Kind::reduce && !reduces)
+    plan.kind = plan.converts() ? Plan::Kind::convert : Plan::Kind::map;
 }
 
 const Operand& largest_input(const Plan& plan) {
-  int best = 0;
-  int64_t most = 0;
-  for (int i = 0; i < plan.num_inputs; ++i) {
-    int64_t elements = 1;
-    for (int axis = 0; axis < plan.rank; ++axis) {
-      if (plan.in[i].stride[axis] != 0) elements *= plan.extent[axis];
-    }
-    if (elements > most) most = elements, best = i;
-  }
-  return plan.in[best];
+  return *std::ranges::max_element(plan.in, plan.in + plan.num_inputs, {},
+                                   [&](const Operand& x) { return plan.size(x); });
 }
 
 void follow(Plan& plan, const Operand& lead) {
@@ -97,26 +91,28 @@ void merge_axes(Plan& plan) {
   plan.rank = last + 1;
 }
 
-/// Halves a float4 copy's counts, if it only ever moves whole bytes.
-bool pair_nibbles(Plan& plan) {
-  const int inner = plan.rank - 1;
-  bool paired = true;
-  each_operand(plan, [&](const Operand& x) { paired &= pairs_up(plan, x); });
-  if (!paired) return false;
-  plan.extent[inner] /= 2;
-  each_operand(plan, [&](Operand& x) {
-    for (int axis = 0; axis < inner; ++axis) x.stride[axis] /= 2;
-  });
-  return true;
-}
-
 }  // namespace
 
-bool pairs_up(const Plan& plan, const Operand& x) {
+bool pair_nibbles(Plan& plan) {
   const int inner = plan.rank - 1;
-  bool paired = plan.extent[inner] % 2 == 0 && x.nibble == 0 && x.stride[inner] == 1;
-  for (int axis = 0; axis < inner; ++axis) paired &= x.stride[axis] % 2 == 0;
-  return paired;
+  const auto each_packed = [&](const auto& visit) {
+    each_operand(plan, [&](Operand& x) {
+      if (&x != &plan.out || x.stride[inner] != 0) visit(x);
+    });
+  };
+  bool paired = plan.extent[inner] % 2 == 0;
+  each_packed([&](const Operand& x) {
+    paired &= x.nibble == 0 && x.stride[inner] == 1;
+    for (int axis = 0; axis < inner; ++axis) paired &= x.stride[axis] % 2 == 0;
+  });
+  if (!paired) return false;
+  plan.extent[inner] /= 2;
+  each_packed([&](Operand& x) {
+    for (int axis = 0; axis < inner; ++axis) x.stride[axis] /= 2;
+  });
+  plan.dtype = DType::uint8;
+  if (plan.out.stride[inner] != 0) plan.out_dtype = DType::uint8;
+  return true;
 }
 
 void simplify(Plan& plan) {
@@ -133,7 +129,6 @@ void simplify(Plan& plan) {
   if (bits(plan.dtype) >= 8) {
     plan.dtype = plan.out_dtype = unsigned_of_width(plan.dtype);
   } else if (pair_nibbles(plan)) {
-    plan.dtype = plan.out_dtype = DType::uint8;
     drop_idle_axes(plan);
   }
 }

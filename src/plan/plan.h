@@ -52,6 +52,7 @@ struct Plan {
   Kind kind;
   DType dtype;      ///< Of every input.
   DType out_dtype;  ///< `reduce`: as `dtype`, or its unsigned twin (`order` says so too).
+                    ///< On the CPU it may be the part of a complex `dtype`, to reduce moduli.
   bool saturate = false;
   Order order;  ///< For `reduce`. It may `invert` only if it neither flips nor has a bias.
 
@@ -68,11 +69,31 @@ struct Plan {
 
   Plan(Kind kind, DType dtype, DType out_dtype) : kind(kind), dtype(dtype), out_dtype(out_dtype) {}
 
+  /// Returns the step's value. It copies word by word, as a wider load of what was just stored
+  /// would stall.
+  uint8_t add_step(const Order& by, Ref a, Ref b) {
+    Step& step = steps[num_steps];
+    step.order = {by.flip, by.invert, by.bias};
+    step.a = a;
+    step.b = b;
+    return num_inputs + num_steps++;
+  }
+
   /// The number of iterations.
   int64_t size() const {
     int64_t n = 1;
     for (int axis = 0; axis < rank; ++axis) n *= extent[axis];
     return n;
+  }
+  /// The elements of an operand, counting a broadcast one once.
+  int64_t size(const Operand& x) const {
+    int64_t n = 1;
+    for (int axis = 0; axis < rank; ++axis) n *= x.stride[axis] != 0 ? extent[axis] : 1;
+    return n;
+  }
+  /// Whether the program is a Cast or a modulus of the first input.
+  bool converts() const {
+    return kind == Kind::convert || (kind == Kind::reduce && is_complex(dtype));
   }
   /// Whether the result is the first input's bits, so that the dtype is only a width.
   bool is_copy() const { return kind == Kind::map && num_steps == 0 && result.sign == Sign::keep; }
@@ -87,7 +108,8 @@ struct Plan {
 /// if its float4 elements pair up into bytes. Any other complex map gets an axis of two parts.
 void simplify(Plan& plan);
 
-/// Whether the inner loop takes a float4 operand's elements in whole bytes.
-bool pairs_up(const Plan& plan, const Operand& x);
+/// Makes the inputs of a float4 plan uint8, and `out` too unless the inner loop is reduced, if that
+/// loop takes their elements in whole bytes.
+bool pair_nibbles(Plan& plan);
 
 }  // namespace ndops

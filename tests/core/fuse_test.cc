@@ -25,12 +25,23 @@ class RandomTree {
     if (random_.one_in(6)) root = sign(root);
     if (random_.one_in(6)) root = apply("Maximum", {root, reduce(root, true, "ReduceMax")});
     if (random_.one_in(10)) root = apply("Cast", {root}, {.dtype = DType::float32});
+    return compare(root, thread_counts);
+  }
 
-    const Fused fused(root.expr, static_cast<int>(case_.inputs.size()));
-    case_.op = &fused.op();
-    case_.expected = root.value;
-    add_out(case_, random_, limits_);
-    return passes(case_, thread_counts) << " for " << root.text;
+  /// A reduction of the Maximum of inputs that lie alike, which can be folded one by one.
+  testing::AssertionResult check_alike(std::span<const int> thread_counts) {
+    List shape = verify::random_shape(random_, dtype_, random_.between(1, 4), limits_);
+    shape.insert(shape.begin(), 3);
+    const Node x = input(shape);
+    shape[0] = 1;
+    const auto layer = [&](int64_t index) {
+      List offsets(shape.size());
+      offsets[0] = index;
+      const Node part = apply("Slice", {x}, {.lists = {offsets, shape}});
+      return random_.one_in(3) ? part : sign(part);
+    };
+    const Node pair = apply("Maximum", {layer(0), layer(1)});
+    return compare(reduce(apply("Maximum", {pair, layer(2)}), false, "ReduceMax"), thread_counts);
   }
 
  private:
@@ -39,6 +50,14 @@ class RandomTree {
     Array value;
     std::string text;
   };
+
+  testing::AssertionResult compare(const Node& root, std::span<const int> thread_counts) {
+    const Fused fused(root.expr, static_cast<int>(case_.inputs.size()));
+    case_.op = &fused.op();
+    case_.expected = root.value;
+    add_out(case_, random_, limits_);
+    return passes(case_, thread_counts) << " for " << root.text;
+  }
 
   /// A value of exactly this shape.
   Node grow(const List& shape, int64_t depth) {
@@ -121,11 +140,12 @@ class RandomTree {
   std::vector<Node> made_;
 };
 
-void check_random_trees(int count, const Limits& limits, std::span<const int> thread_counts) {
+void check_random_trees(int count, const Limits& limits, std::span<const int> thread_counts,
+                        decltype(&RandomTree::check) check = &RandomTree::check) {
   const auto signatures = signatures_of("Maximum");
   for (int i = 0; i < scaled(count) && !has_seen_enough(); ++i) {
     const DType dtype = signatures[i % signatures.size()].input;
-    EXPECT_TRUE(RandomTree(next_seed(), dtype, limits).check(thread_counts));
+    EXPECT_TRUE((RandomTree(next_seed(), dtype, limits).*check)(thread_counts));
   }
 }
 
@@ -135,6 +155,10 @@ TEST(Fuse, RandomTreesAcrossTiles) { check_random_trees(200, {4 << 10, 32 << 10}
 
 TEST(Fuse, RandomTreesAcrossThreads) {
   check_random_trees(19, {128 << 10, 256 << 10}, kThreadCounts);
+}
+
+TEST(Fuse, ReductionsOfInputsThatLieAlike) {
+  check_random_trees(190, {4 << 10, 16 << 10}, kOneThread, &RandomTree::check_alike);
 }
 
 TEST(Fuse, OneFunctionServesAnyShapeAndDType) {

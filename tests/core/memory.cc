@@ -74,6 +74,10 @@ TEST(Memory, ScratchIsNeverACopyOfTheInput) {
        [&] {
          cast(turned, View(output.data, float4_e2m1, {kSide, kSide}));
        }},
+      {"moduli",
+       [&] {
+         absmax(View(x.data, complex64, {kSide, kSide / 2}), {1});
+       }},
       {"fused", [&] { chain(x, turned); }},
   };
   set_num_threads(2);

@@ -3,6 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <utility>
+
+#include "cpu/traffic.h"
 #include "support.h"
 
 namespace ndops::test {
@@ -49,6 +52,13 @@ TEST_P(Property, AcrossThreads) {
 TEST_P(Property, AcrossManyThreads) {
   constexpr int kCounts[] = {2, 48};
   check(4, {.min_bytes = 3 << 20, .max_bytes = 5 << 20}, kCounts);
+}
+
+// Large calls stream their stores and choose other tiles, at sizes too large for the reference.
+TEST_P(Property, WithNoCache) {
+  const int64_t usual = std::exchange(cpu::cache_bytes, 0);
+  check(100, {.min_bytes = 32 << 10, .max_bytes = 256 << 10}, kThreadCounts);
+  cpu::cache_bytes = usual;
 }
 
 TEST_P(Property, OutOverlapsAnInput) {

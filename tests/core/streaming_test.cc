@@ -64,6 +64,7 @@ TEST_F(Streaming, Signs) {
   check(float32, float32, 1001, 1001, 3, negate);
   check(float4_e2m1, float4_e2m1, 4001, 4003, 1, negate);
   check(int64, int64, 1001, 1001, 8, negate, true);
+  check(int64, int64, 262145, 262145, 0, negate, true);  // The last tile has one column.
 }
 
 TEST_F(Streaming, CopiesAndMaximum) {
@@ -73,6 +74,20 @@ TEST_F(Streaming, CopiesAndMaximum) {
     first_column.shape[1] = 1;
     maximum(x, first_column, out);
   });
+}
+
+TEST_F(Streaming, ReversedAndBroadcastRows) {
+  const auto reversed = [](View x) {
+    x.offset += x.shape[1] - 1;
+    x.strides[1] = -1;
+    return x;
+  };
+  check(int16, int16, 2001, 2004, 2,
+        [&](const View& x, const View& out) { neg(reversed(x), out); });
+  check(float32, float32, 1001, 1001, 3,
+        [&](const View& x, const View& out) { maximum(x, reversed(x), out); });
+  check(int8, int8, 5003, 5003, 0,
+        [](const View& x, const View& out) { maximum(Scalar(int64_t{7}, int8), x, out); });
 }
 
 TEST_F(Streaming, CastsAndComplexAbs) {

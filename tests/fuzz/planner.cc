@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "cpu/traffic.h"
 #include "fuzz.h"
 #include "ndops/runtime.h"
 #include "verify/generate.h"
@@ -121,6 +122,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto targets = simd_targets();
   set_simd_target(targets[choose.below(std::ssize(targets))]);
   Random random(choose.below(256));
+  cpu::cache_bytes = choose.flag() ? 0 : 1 << 20;  // With none, every store streams.
 
   const List shape = choose_shape(choose);
   Case c{.op = signature.op, .attributes = choose_attributes(choose, signature, shape)};
