@@ -1,6 +1,7 @@
 // A fused function as an operator: it checks each step as that step's operator would, and then
 // runs the schedule.
 
+#include <memory_resource>
 #include <string>
 
 #include "fuse/schedule.h"
@@ -11,6 +12,7 @@ namespace {
 
 /// What one call knows about a vertex: its dtype and shape, and later perhaps its elements.
 struct Value {
+  const View* view = &tensor;  ///< An argument, or one of the next two.
   Tensor tensor;
   std::optional<Scalar> constant;
   const View* like = nullptr;
@@ -19,12 +21,24 @@ struct Value {
   Value() {}  // NOLINT(modernize-use-equals-default): see Dims.
 };
 
-using Values = std::vector<Value>;
+/// A value for each vertex. Those of a short function are on the stack.
+class Values {
+ public:
+  explicit Values(size_t count) : all_(count, &arena_) {}
+  Value& operator[](size_t i) { return all_[i]; }
+  const Value& operator[](size_t i) const { return all_[i]; }
+
+ private:
+  alignas(Value) std::byte stack_[12 * sizeof(Value)];
+  std::pmr::monotonic_buffer_resource arena_{stack_, sizeof stack_,
+                                             std::pmr::new_delete_resource()};
+  std::pmr::vector<Value> all_;
+};
 
 /// The arguments of one vertex's operator.
 struct StepArgs : Args {
   StepArgs(const Vertex& vertex, const Values& values) : Args(vertex.node->attributes) {
-    for (size_t i = 0; i < vertex.inputs.size(); ++i) views[i] = &values[vertex.inputs[i]].tensor;
+    for (size_t i = 0; i < vertex.inputs.size(); ++i) views[i] = values[vertex.inputs[i]].view;
     tensors = {views, vertex.inputs.size()};
   }
   StepArgs(const StepArgs&) = delete;
@@ -33,10 +47,9 @@ struct StepArgs : Args {
 
 /// Moves a bound operand to the Slice's first element. An axis of one element is then broadcast.
 void apply_slice(const Plan& plan, Operand& x, const Vertex& slice, const Dims& shape) {
-  int64_t* stride = x.stride + plan.rank - shape.size();
+  skip(plan, x, slice.node->lists[0]);
   for (int axis = 0; axis < shape.size(); ++axis) {
-    x.advance(slice.node->lists[0][axis] * stride[axis], bits(plan.dtype));
-    if (shape[axis] == 1) stride[axis] = 0;
+    if (shape[axis] == 1) x.stride[plan.rank - shape.size() + axis] = 0;
   }
 }
 
@@ -84,60 +97,65 @@ struct Fusion final : ArgumentNames, Operator {
     return dtypes.back();
   }
 
-  Values check_steps(const Args& args) const {
-    Values values(graph.size());
+  /// Returns whether any value is complex.
+  bool check_steps(const Args& args, Values& values) const {
+    bool complex = false;
     for (size_t i = 0; i < graph.size(); ++i) {
       const Expr::Node& node = *graph[i].node;
       Value& value = values[i];
-      View& view = value.tensor;
       if (node.constant) {
-        view = value.constant.emplace(*node.constant, values[graph[i].sibling].tensor.dtype);
+        value.view = &value.constant.emplace(*node.constant, values[graph[i].sibling].view->dtype);
       } else if (node.op == nullptr) {
-        view = *(value.like = args.tensors[node.argument]);
+        value.view = value.like = args.tensors[node.argument];
       } else {
         Inferred result;
         node.op->infer(StepArgs(graph[i], values), result);
-        view.dtype = result.dtype;
-        view.shape = result.shape;
+        value.tensor.dtype = result.dtype;
+        value.tensor.shape = result.shape;
         value.dropped_axes = result.dropped_axes;
         for (int input : graph[i].inputs) {
           const Value& from = values[input];
-          if (result.like == &from.tensor && from.dropped_axes == 0) value.like = from.like;
+          if (result.like == from.view && from.dropped_axes == 0) value.like = from.like;
         }
       }
+      complex |= is_complex(value.view->dtype);
     }
-    return values;
+    return complex;
   }
 
   void infer(const Args& args, Inferred& result) const override {
-    const Values values = check_steps(args);
-    const Value& last = values.back();
-    result = {last.tensor.dtype, last.tensor.shape, last.like, last.dropped_axes};
+    Values values(graph.size());
+    check_steps(args, values);
+    const Value& last = values[graph.size() - 1];
+    result.dtype = last.view->dtype;
+    result.shape = last.view->shape;
+    result.like = last.like;
+    result.dropped_axes = last.dropped_axes;
   }
 
   std::string_view match(const Args& args, const Inferred&) const override {
-    const Values values = check_steps(args);
+    Values values(graph.size());
+    check_steps(args, values);
     std::string_view kernel;
     for (size_t i = 0; i < graph.size(); ++i) {
       if (const Operator* op = graph[i].node->op) {
         kernel =
-            op->match(StepArgs(graph[i], values), {values[i].tensor.dtype, values[i].tensor.shape});
+            op->match(StepArgs(graph[i], values), {values[i].view->dtype, values[i].view->shape});
       }
     }
     return kernel;
   }
 
   void launch(const Args& args, const View& out) const override {
-    Values values = check_steps(args);
-    const bool complex =
-        std::ranges::any_of(values, [](const Value& x) { return is_complex(x.tensor.dtype); });
+    Values values(graph.size());
+    const bool complex = check_steps(args, values);
     const std::vector<Task>& tasks = schedules[complex];
     for (const Task& task : std::span(tasks).first(tasks.size() - 1)) {
       const Vertex& vertex = graph[task.vertex];
       Tensor& result = values[task.vertex].tensor;
       if (task.kind == Task::Kind::view) {
         const Dims shape = result.shape;
-        result = values[vertex.inputs[0]].tensor;
+        result = {*values[vertex.inputs[0]].view, values[vertex.inputs[0]].tensor.owner()};
         result.shape = shape;
         for (int axis = 0; axis < shape.size() && result.size() > 0; ++axis) {
           result.offset += vertex.node->lists[0][axis] * result.strides[axis];
@@ -167,7 +185,7 @@ struct Fusion final : ArgumentNames, Operator {
   void load(Plan& plan, const Program& program, const Values& values) const {
     const bool empty = plan.size() == 0;
     for (const Program::Leaf& leaf : program.leaves) {
-      Operand& x = add_input(plan, values[leaf.vertex].tensor);
+      Operand& x = add_input(plan, *values[leaf.vertex].view);
       for (auto slice = leaf.slices.rbegin(); !empty && slice != leaf.slices.rend(); ++slice) {
         apply_slice(plan, x, graph[*slice], values[*slice].tensor.shape);
       }
@@ -178,7 +196,7 @@ struct Fusion final : ArgumentNames, Operator {
     };
     for (const Program::Combine& step : program.steps) {
       const auto* op = static_cast<const Combiner*>(graph[step.vertex].node->op);
-      plan.steps[plan.num_steps++] = {op->order(plan.dtype), ref(step.a), ref(step.b)};
+      plan.add_step(op->order(plan.dtype), ref(step.a), ref(step.b));
     }
     plan.result = ref(program.result);
   }

@@ -53,8 +53,7 @@ void Combiner::launch(const Args& args, const View& out) const {
   set_loops(plan, out.shape);
   add_input(plan, *args.tensors[0]);
   add_input(plan, *args.tensors[1]);
-  plan.steps[plan.num_steps++] = {order(out.dtype), {0}, {1}};
-  plan.result = {2};
+  plan.result = {plan.add_step(order(out.dtype), {0}, {1})};
   execute_into(plan, out);
 }
 

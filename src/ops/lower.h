@@ -35,6 +35,12 @@ inline Operand& add_input(Plan& plan, const View& view) {
   return bind(plan, plan.in[plan.num_inputs++], view);
 }
 
+/// Moves a bound operand to the first element of a Slice of its last axes.
+inline void skip(const Plan& plan, Operand& x, Ints offsets) {
+  const int64_t* stride = x.stride + plan.rank - offsets.size();
+  for (int64_t offset : offsets) x.advance(offset * *stride++, bits(plan.dtype));
+}
+
 inline void execute(Plan& plan, Device device) {
   simplify(plan);
   if (device.is_cuda()) {

@@ -61,10 +61,7 @@ constexpr struct Slice final : Builtin {
     const View& x = *args.tensors[0];
     Plan plan(Plan::Kind::map, x.dtype, x.dtype);
     set_loops(plan, out.shape);
-    Operand& in = add_input(plan, x);
-    for (int axis = 0; axis < plan.rank; ++axis) {
-      in.advance((*args.lists[0])[axis] * in.stride[axis], bits(x.dtype));
-    }
+    skip(plan, add_input(plan, x), *args.lists[0]);
     execute_into(plan, out);
   }
 } kOperator;
