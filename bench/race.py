@@ -6,8 +6,11 @@ import multiprocessing
 import os
 import platform
 import re
+import signal
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, suppress
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
@@ -60,15 +63,43 @@ def select(arguments: argparse.Namespace) -> list[Case]:
     ]
 
 
-def run(name: str, todo: list[Case], times: dict[str, Any]) -> None:
-    """Adds the contestant's version, and its outcome of each case, to `times`."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        times["version"] = process.submit(version, name).result()
-        outcomes = process.map(partial(measure, name), todo)
-        for done, (case, outcome) in enumerate(zip(todo, outcomes, strict=True), 1):
-            times[str(case)] = outcome
+class Runner:
+    """A contestant's process. It is stopped between turns, or its idle threads would spin."""
+
+    def __init__(self, name: str, exits: ExitStack) -> None:
+        self.name = name
+        self.pool = exits.enter_context(
+            ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        )
+        self.pid = self.pool.submit(os.getpid).result()
+        exits.callback(self.resume)
+
+    def resume(self) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(self.pid, signal.SIGCONT)
+
+    def turn(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        self.resume()
+        result = self.pool.submit(function, self.name, *arguments).result()
+        os.kill(self.pid, signal.SIGSTOP)
+        return result
+
+
+def run(chosen: list[Case], times: dict[str, dict[str, Any]]) -> None:
+    """Adds what `times` lacks. All take their turns on one case before the next, so that they meet
+    the machine in the same state."""
+    with ExitStack() as exits:
+        runners: dict[str, Runner] = {}
+        for done, case in enumerate(chosen, 1):
+            for name, own in times.items():
+                if case.group not in CONTESTANTS[name][2] or str(case) in own:
+                    continue
+                if name not in runners:
+                    runners[name] = Runner(name, exits)
+                    own["version"] = runners[name].turn(version)
+                own[str(case)] = runners[name].turn(measure, case)
             if sys.stderr.isatty():
-                print(f"\r{name}: {done}/{len(todo)}\033[K", end="\r", file=sys.stderr)
+                print(f"\r{done}/{len(chosen)}\033[K", end="\r", file=sys.stderr)
 
 
 def judge(case: Case, times: dict[str, dict[str, Any]]) -> dict[str, Any]:
@@ -96,15 +127,13 @@ def main() -> int:
         sys.exit("race: no case passes these filters")
     saved = arguments.peer_times
     peers = json.loads(saved.read_text()) if saved and saved.exists() else {}
-    times = {}
-    for name, (_, _, groups) in CONTESTANTS.items():
-        if name in arguments.without:
-            continue
-        times[name] = {} if name in OURS else peers.setdefault(name, {})
-        if todo := [c for c in chosen if c.group in groups and str(c) not in times[name]]:
-            run(name, todo, times[name])
-            if saved:
-                saved.write_text(json.dumps(peers))
+    entered = [name for name in CONTESTANTS if name not in arguments.without]
+    times: dict[str, dict[str, Any]] = {
+        name: {} if name in OURS else peers.setdefault(name, {}) for name in entered
+    }
+    run(chosen, times)
+    if saved:
+        saved.write_text(json.dumps(peers))
 
     result = {
         "seed": arguments.seed,
