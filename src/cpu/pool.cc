@@ -1,6 +1,7 @@
 #include "cpu/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <chrono>
 #include <condition_variable>
@@ -42,6 +43,30 @@ bool spin_until(const Done& done) {
   }
 }
 
+/// Keeps this thread off one CPU for a while. In a virtual machine Linux often wakes a thread on
+/// the CPU of its waker though another is idle, and leaves the two there for tens of milliseconds.
+class Avoiding {
+ public:
+  explicit Avoiding(int cpu) {
+    if (sched_getaffinity(0, sizeof usual_, &usual_) != 0) return;
+    others_ = usual_;
+    CPU_CLR(cpu, &others_);
+    moved_ = sched_setaffinity(0, sizeof others_, &others_) == 0;
+  }
+  ~Avoiding() {
+    // A mask that someone else has set meanwhile stays.
+    cpu_set_t now;
+    if (moved_ && sched_getaffinity(0, sizeof now, &now) == 0 && CPU_EQUAL(&now, &others_)) {
+      sched_setaffinity(0, sizeof usual_, &usual_);
+    }
+  }
+  Avoiding(const Avoiding&) = delete;
+
+ private:
+  cpu_set_t usual_, others_;
+  bool moved_ = false;
+};
+
 /// A thread and its mailbox. Whoever moves the state on from `posted` runs the part.
 class alignas(64) Worker {
  public:
@@ -49,7 +74,8 @@ class alignas(64) Worker {
     std::thread([this, part] { serve(part); }).detach();
   }
 
-  void post(void (*body)(const void*, int), const void* context, bool fence) {
+  void post(void (*body)(const void*, int), const void* context, int cpu, bool fence) {
+    callers_cpu_.store(cpu, std::memory_order_relaxed);
     body_ = body;
     context_.store(context, std::memory_order_relaxed);
     if (fence) return state_.store(State::posted);
@@ -84,9 +110,11 @@ class alignas(64) Worker {
     State expected = State::posted;
     return state_.compare_exchange_strong(expected, next);
   }
+  int callers_cpu() const { return callers_cpu_.load(std::memory_order_relaxed); }
   bool start() {
     if (!is_posted()) return false;
     __builtin_prefetch(context_.load(std::memory_order_relaxed));
+    if (const int cpu = callers_cpu(); cpu == sched_getcpu()) const Avoiding move(cpu);
     return claim(State::running);
   }
 
@@ -94,6 +122,7 @@ class alignas(64) Worker {
     pthread_setname_np(pthread_self(), "ndops");
     while (true) {
       if (!spin_until([&] { return start(); })) {
+        const Avoiding away(callers_cpu());
         std::unique_lock lock(mutex_);
         asleep_.store(true);
         if (state_.load() == State::posted) asleep_.store(false);
@@ -111,6 +140,7 @@ class alignas(64) Worker {
 
   std::atomic<State> state_ = State::idle;
   std::atomic<bool> asleep_ = false;
+  std::atomic<int> callers_cpu_ = -1;
   void (*body_)(const void*, int) = nullptr;
   std::atomic<const void*> context_ = nullptr;
   std::exception_ptr error_;
@@ -134,9 +164,9 @@ struct Pool {
       parts = static_cast<int>(workers.size()) + 1;  // The system allows no more threads.
     }
     bool asleep = false;
+    const int cpu = sched_getcpu();
     // Without the full fence a thread may doze off just now, which only a long job would miss.
-
-    for (int i = 0; i < parts - 1; ++i) workers[i]->post(body, context, bytes >= kWorthWaking);
+    for (int i = 0; i < parts - 1; ++i) workers[i]->post(body, context, cpu, bytes >= kWorthWaking);
     for (int i = 0; i < parts - 1; ++i) asleep |= workers[i]->asleep();
     // Small jobs wake the threads only when they come in a burst, for the sake of the next ones.
     if (asleep && (bytes >= kWorthWaking ||

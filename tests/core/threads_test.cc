@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <filesystem>
 #include <numeric>
 #include <thread>
 
@@ -119,6 +120,42 @@ TEST(ThreadsDeathTest, TheDefaultCountFollowsTheAffinityMask) {
     _exit(computes_rightly(0) ? 0 : 2);
   };
   EXPECT_EXIT(on_one_cpu(), testing::ExitedWithCode(0), "");
+}
+
+TEST(ThreadsDeathTest, AWorkerSleepsAwayFromItsCaller) {
+  cpu_set_t all;
+  ASSERT_EQ(sched_getaffinity(0, sizeof all, &all), 0);
+  if (CPU_COUNT(&all) < 2) GTEST_SKIP() << "needs two CPUs";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const Tensor x = reserve_zeros(DType::int8, {4 << 20});
+  // Whether some thread comes to have every CPU but the one that this thread calls from.
+  const auto is_left_alone_on = [&](int cpu) {
+    cpu_set_t own, others = all, found;
+    CPU_ZERO(&own);
+    CPU_SET(cpu, &own);
+    CPU_CLR(cpu, &others);
+    sched_setaffinity(0, sizeof own, &own);
+    for (int tries = 0; tries < 1000; ++tries) {
+      neg(x);
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+        sched_getaffinity(std::stoi(task.path().filename()), sizeof found, &found);
+        if (CPU_EQUAL(&found, &others)) return true;
+      }
+    }
+    return false;
+  };
+  const auto on_two_cpus_in_turn = [&] {
+    set_num_threads(2);
+    neg(x);
+    for (int cpu = 0, seen = 0; seen < 2; ++cpu) {
+      if (!CPU_ISSET(cpu, &all)) continue;
+      if (!is_left_alone_on(cpu)) _exit(1);
+      ++seen;
+    }
+    _exit(0);
+  };
+  EXPECT_EXIT(on_two_cpus_in_turn(), testing::ExitedWithCode(0), "");
 }
 
 TEST(ThreadsDeathTest, CallsWorkWhileTheProcessEnds) {
