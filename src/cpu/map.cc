@@ -24,10 +24,10 @@ void run_range(const Plan& plan, int64_t begin, int64_t end, bool stream, int64_
   const Run run = {plan.out.data + begin * out_width, (end - begin) * out_width, stream};
   if (!plan.is_copy()) {
     run_program(plan, plan.result.sign, values, end - begin, run);
-  } else if (stream) {
+  } else if (ahead > 0) {
     apply_sign(run, values[0], plan.dtype, Sign::keep);
   } else {
-    std::memmove(run.to, values[0].data, run.bytes);  // On x86 it skips reading the destination.
+    std::memmove(run.to, values[0].data, run.bytes);
   }
 }
 

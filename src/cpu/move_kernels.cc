@@ -162,6 +162,10 @@ void copy_runs(const Box& box) {
   const int first = box.loops[0].to == 1 && box.loops[0].from == 1;
   const int64_t bytes = (first == 1 ? box.loops[0].extent : 1) * box.width;
   if (bytes < 2 * kVector) return copy_short_runs<kVector>(box, first, bytes);
+  if (bytes >= 4096 && box.from.ahead == 0 && !box.stream) {  // See `Traffic`.
+    return each_step(box, first,
+                     [=](std::byte* to, const std::byte* from) { std::memmove(to, from, bytes); });
+  }
   // Where the destination is the scattered side, it is the one to prefetch: all of it, or the ends
   // of runs that bypass the cache.
   const int64_t step = box.loops[first].to * box.width, later = 4 * step, ahead = box.from.ahead;

@@ -48,7 +48,8 @@ NDOPS_PERMUTE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int
 
 void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
-    if (is_sign_magnitude(dtype)) return transform<T>(run, FloatSign<T>(sign), from);
+    if (sign == Sign::keep || is_sign_magnitude(dtype))
+      return transform<T>(run, FloatSign<T>(sign), from);
     if (sign == Sign::neg)
       return transform<T>(
           run, [](Vec<T> x) HWY_ATTR { return hn::Neg(x); }, from);

@@ -21,7 +21,7 @@ constexpr int64_t kStreamedRowBytes = 3 << 10;
 int64_t distance_ahead(const Plan& plan, const int64_t* extent, const Operand& x, int64_t bytes) {
   const int width = lane_bytes(plan.dtype);
   int64_t distance = 0, read = width;
-  for (int axis = plan.rank; axis-- > 0;) {
+  for (int axis = plan.rank; bytes > 0 && axis-- > 0;) {
     const int64_t step = x.stride[axis] * width;
     if (step == 0) continue;
     read = std::max(read, std::min<int64_t>(std::abs(step), 64));

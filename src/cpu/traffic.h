@@ -48,6 +48,8 @@ struct Traffic {
     // last-level cache a tenth from the shortest.
     const bool from_memory = total > cache_bytes * 2 / 3;
     ahead = from_memory ? 8 << 10 : written > read / 4 ? 2 << 10 : 4 << 10;
+    // In L2, memmove is a quarter faster than a loop of vectors. No prefetch is the sign to use it.
+    if (plan.is_copy() && total <= std::min<int64_t>(cache_bytes, 1 << 20)) ahead = 0;
     ahead_each = from_memory && read > largest * 3 / 2 ? ahead / 2 : ahead;
   }
 };
