@@ -64,9 +64,41 @@ void run_tiled(const Plan& plan) {
   });
 }
 
+/// A small input that the loops read many times is first copied into their order, if it lies in
+/// another. Then it needs no gather, and more loops may merge.
+bool run_repacked(const Plan& plan) {
+  constexpr int64_t kMostBytes = 256 << 10;
+  const int width = lane_bytes(plan.dtype);
+  for (int i = 0; i < plan.num_inputs && bits(plan.dtype) >= 8; ++i) {
+    const Operand& x = plan.in[i];
+    const int64_t elements = plan.size(x);
+    if (4 * elements > plan.size() || elements * width > kMostBytes / plan.num_inputs) continue;
+    int64_t dense[kMaxAxes], count = 1;
+    Mover mover;
+    for (int axis = plan.rank; axis-- > 0;) {
+      dense[axis] = x.stride[axis] == 0 ? 0 : count;
+      if (dense[axis] == 0) continue;
+      mover.loops.add(plan.extent[axis], count, x.stride[axis]);
+      count *= plan.extent[axis];
+    }
+    if (mover.loops.is_run()) continue;
+    Scratch scratch;
+    Plan repacked = plan;
+    repacked.in[i].data = scratch.take(elements * width);
+    std::copy_n(dense, plan.rank, repacked.in[i].stride);
+    mover.prepare(width);
+    mover.run(repacked.in[i].data, {x.data, 0});
+    simplify(repacked);
+    run_map(repacked);
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void run_map(const Plan& plan) {
+  if (plan.rank > 1 && plan.num_inputs > 1 && plan.size() > 4096 && run_repacked(plan)) return;
   if (is_one_call(plan)) {
     const auto dense = [](const Operand& x) { return x.stride[0] == 1; };
     if (plan.rank == 1 && std::all_of(plan.in, plan.in + plan.num_inputs, dense))

@@ -10,7 +10,7 @@
 namespace ndops::cpu {
 namespace {
 
-constexpr int64_t kTileBytes = 32 << 10;
+constexpr int64_t kTileBytes = 48 << 10;
 /// Rows up to this are short: the loop over them costs as much as their vectors do.
 constexpr int64_t kShortRowBytes = 512;
 /// Streamed rows pay for two partial cache lines each.

@@ -29,9 +29,6 @@ int fastest_axis(const Plan& plan, const Operand& x, uint64_t taken) {
 
 const Operand* transposed_input(const Plan& plan) {
   for (const Operand& x : std::span(plan.in, plan.num_inputs)) {
-    // A small broadcast input stays in cache, whatever the order.
-    const int64_t elements = plan.size(x);
-    if (elements * bits(plan.dtype) <= 8 * (32 << 10) && 8 * elements <= plan.size()) continue;
     int inner = plan.rank - 1;
     // A short run that both sides share is only a wider element.
     if (inner > 0 && x.stride[inner] == 1 && plan.extent[inner] * bits(plan.dtype) < 8 * 256) {

@@ -169,7 +169,9 @@ HWY_INLINE void sweep(const Sheet& sheet, const F f, Gathers... from) {
   std::byte* row = first;
   for (int64_t rows = sheet.rows; rows > 0; --rows, row += pitch) {
     const auto put = [&](Vec<T> v, std::byte* to) HWY_ATTR {
-      HWY_UNLIKELY(streams) ? stream(v, to) : part.store(v, to, row + length);
+      if (HWY_UNLIKELY(streams)) return stream(v, to);
+      prefetch(to, 2048);  // Stores that straddle lines wait for both.
+      part.store(v, to, row + length);
     };
     (from.begin_row(), ...);
     std::byte* to = row;
