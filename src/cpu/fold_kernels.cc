@@ -39,6 +39,7 @@ struct PairKey {
 struct Ahead {
   int64_t near, far, turn;  // `far` applies from `turn` bytes into a run.
 
+  HWY_INLINE explicit Ahead(int64_t distance) : near(distance), far(distance), turn(0) {}
   HWY_INLINE Ahead(int64_t bytes, int64_t step, int64_t distance) {
     if (bytes > distance) {
       near = distance;
@@ -61,29 +62,29 @@ HWY_INLINE int64_t opaque(int64_t offset) {
   return offset;
 }
 
-/// The lane-wise maxima of two runs of `bytes`, more than a vector, read side by side.
-/// `ahead(at)` is where to prefetch.
-template <class T, class Key, class Far>
-HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, const Far& ahead,
+/// The lane-wise maxima of two runs of `bytes`, read side by side in steps of `kStep`. They are
+/// longer than one.
+template <class T, int64_t kStep, class Key>
+HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, const Ahead& ahead,
                          const Key& key, Vec<T>& a, Vec<T>& b) {
-  const auto read = [&](int64_t at, Vec<T>& x, Vec<T>& y) HWY_ATTR {
-    const int64_t later = opaque(ahead(at));
-    prefetch(p, later);
-    prefetch(q, later);
-    x = key(load<T>(p + at));
-    y = key(load<T>(q + at));
+  const auto read = [&](int64_t at, int64_t distance, bool first = false) HWY_ATTR {
+    prefetch(p + at, distance);
+    prefetch(q + at, distance);
+    for (int64_t i = 0; i < kStep; i += kVector) {
+      const Vec<T> x = key(load<T>(p + at + i)), y = key(load<T>(q + at + i));
+      a = first && i == 0 ? x : hn::Max(a, x);
+      b = first && i == 0 ? y : hn::Max(b, y);
+    }
   };
-  const int64_t last = bytes - kVector;
-  Vec<T> x, y;
-  read(0, a, b);
-  for (int64_t at = kVector; at < last; at += kVector) {
-    read(at, x, y);
-    a = hn::Max(a, x);
-    b = hn::Max(b, y);
+  const int64_t last = bytes - kStep;
+  int64_t at = kStep;
+  read(0, ahead.near, true);
+  // The turn would be a mispredicted branch, which costs a run from memory a fifth of its speed.
+  if (ahead.near != ahead.far) {
+    for (; at < std::min(ahead.turn, last); at += kStep) read(at, ahead.near);
   }
-  read(last, x, y);
-  a = hn::Max(a, x);
-  b = hn::Max(b, y);
+  for (; at < last; at += kStep) read(at, ahead.far);
+  read(last, ahead.far);
 }
 
 /// Two long streams: through the two halves of the batch, or of a row that is left over.
@@ -95,7 +96,7 @@ HWY_NOINLINE void fold_long_rows(const Fold f, const Key key) {
   Vec<T> a, b;
   const Ahead ahead(bytes, step, f.ahead / 2);
   for (int64_t row = 0; row < pairs; ++row) {
-    scan_two<T>(f.from + row * step, f.from + (row + pairs) * step, bytes, ahead, key, a, b);
+    scan_two<T, kLine>(f.from + row * step, f.from + (row + pairs) * step, bytes, ahead, key, a, b);
     keys[row] = hn::ReduceMax(Tag<T>(), a);
     keys[row + pairs] = hn::ReduceMax(Tag<T>(), b);
   }
@@ -103,7 +104,7 @@ HWY_NOINLINE void fold_long_rows(const Fold f, const Key key) {
   const std::byte* from = f.from + 2 * pairs * step;
   const std::byte* aligned = from + (-reinterpret_cast<uintptr_t>(from) % kVector & -sizeof(T));
   const int64_t half = (bytes - kVector) / (2 * kVector) * kVector;
-  scan_two<T>(aligned, aligned + half, half, Ahead(half, bytes, f.ahead / 2), key, a, b);
+  scan_two<T, kLine>(aligned, aligned + half, half, Ahead(half, bytes, f.ahead / 2), key, a, b);
   a = hn::Max(a, hn::Max(b, key(load<T>(from))));
   for (int64_t back = kVector; back <= 3 * kVector; back += kVector) {
     a = hn::Max(a, key(load<T>(from + bytes - back)));
@@ -176,8 +177,7 @@ HWY_NOINLINE void fold_rows(const Fold f, const Key key) {
     int64_t left = count;
     if (f.depth > kN) {
       for (Vec<T> a, b; left > 0; left -= 2, p += 2 * step) {
-        scan_two<T>(
-            p, left > 1 ? p + step : p, bytes, [=](int64_t at) { return at + ahead; }, key, a, b);
+        scan_two<T, kVector>(p, left > 1 ? p + step : p, bytes, Ahead(ahead), key, a, b);
         put(a, b);
       }
     }

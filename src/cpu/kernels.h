@@ -67,7 +67,9 @@ struct Box {
   bool stream;
 };
 
-/// Copies element by element, or run by run if the inner loop is dense on both sides.
+/// Copies element by element, or run by run if the inner loop is dense on both sides. Runs this
+/// long go to memmove, if there is nothing to prefetch.
+inline constexpr int64_t kLongRunBytes = 4096;
 void copy_runs(const Box& box);
 
 /// Some loops that one access spans: all of them below `axis`, and `group` steps of that one.

@@ -124,33 +124,39 @@ HWY_NOINLINE void transpose_slowly(const Pattern& pattern, std::byte* to, const 
 
 template <class T, int64_t kBytes>
 HWY_NOINLINE void transpose_squares(const Box box, const Squares squares) {
-  constexpr int64_t kWidth = sizeof(T), kRows = kBytes / kWidth;
+  constexpr int64_t kWidth = sizeof(T), kRows = kBytes / kWidth, kQuarter = (kRows + 3) / 4;
   const Pattern pattern(box, squares);
   const Part part(squares.rows.elements * kWidth);
   const std::byte* const end = box.from.data + box.loops.reach().second * kWidth;
   const Loops::Axis down = box.loops[squares.rows.axis], across = box.loops[squares.columns.axis];
   const int64_t height = squares.rows.group, breadth = squares.columns.group;
+  const int64_t to_step = across.to * kWidth, from_step = across.from * kWidth;
   box.loops.each(squares.columns.axis + 1, kWidth, [&](Loops::Offsets at) HWY_ATTR {
     // The last square on each side overlaps the one before it.
     for (int64_t next_row = 0; next_row < down.extent; next_row += height) {
       const int64_t row = std::min(next_row, down.extent - height);
-      std::byte* const top = box.to + at.to + row * down.to * kWidth;
-      const std::byte* const left =
-          box.from.data + pattern.start + at.from + row * down.from * kWidth;
+      std::byte* to = box.to + at.to + row * down.to * kWidth;
+      const std::byte* from = box.from.data + pattern.start + at.from + row * down.from * kWidth;
       const int64_t room = (down.extent - row) * down.to * kWidth;
       const int64_t ahead = next_row + height < down.extent
                                 ? height * down.from * kWidth
                                 : box.from.ahead - row * down.from * kWidth;
-      for (int64_t next = 0, turn = 0; next < across.extent; next += breadth, ++turn) {
-        const int64_t column = std::min(next, across.extent - breadth);
-        std::byte* const to = top + column * across.to * kWidth;
-        const std::byte* const from = left + column * across.from * kWidth;
+      for (int64_t left = across.extent - breadth, turn = 0;;
+           turn = (turn + kQuarter) & (kRows - 1)) {
         // Four squares cross a cache line, so each fetches a quarter of the rows that come next.
-        const int64_t* const quarter = pattern.rows + turn % 4 * kRows / 4;
-        for (int64_t i = 0; i < (kRows + 3) / 4; ++i) prefetch(from, quarter[i] + ahead);
-        HWY_LIKELY(end - from >= pattern.reach)
-        ? transpose_square<T, kBytes>(pattern, to, from, part, room)
-        : transpose_slowly<T>(pattern, to, from);
+        for (int64_t i = 0; i < kQuarter; ++i) prefetch(from, ahead + pattern.rows[turn + i]);
+        if (HWY_LIKELY(end - from >= pattern.reach)) {
+          transpose_square<T, kBytes>(pattern, to, from, part, room);
+        } else {
+          transpose_slowly<T>(pattern, to, from);
+        }
+        if (HWY_LIKELY(left >= breadth)) {
+          left -= breadth, to += breadth * to_step, from += breadth * from_step;
+        } else if (left > 0) {
+          to += left * to_step, from += left * from_step, left = 0;
+        } else {
+          break;
+        }
       }
     }
   });
@@ -162,7 +168,7 @@ void copy_runs(const Box& box) {
   const int first = box.loops[0].to == 1 && box.loops[0].from == 1;
   const int64_t bytes = (first == 1 ? box.loops[0].extent : 1) * box.width;
   if (bytes < 2 * kVector) return copy_short_runs<kVector>(box, first, bytes);
-  if (bytes >= 4096 && box.from.ahead == 0 && !box.stream) {  // See `Traffic`.
+  if (bytes >= kLongRunBytes && box.from.ahead == 0 && !box.stream) {
     return each_step(box, first,
                      [=](std::byte* to, const std::byte* from) { std::memmove(to, from, bytes); });
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "plan/plan.h"
+#include "cpu/kernels.h"
 
 // How a plan meets the caches.
 namespace ndops::cpu {
@@ -48,8 +48,13 @@ struct Traffic {
     // last-level cache a tenth from the shortest.
     const bool from_memory = total > cache_bytes * 2 / 3;
     ahead = from_memory ? 8 << 10 : written > read / 4 ? 2 << 10 : 4 << 10;
-    // In L2, memmove is a quarter faster than a loop of vectors. No prefetch is the sign to use it.
-    if (plan.is_copy() && total <= std::min<int64_t>(cache_bytes, 1 << 20)) ahead = 0;
+    // In L2, memmove copies long runs a quarter faster than vectors do. No prefetch asks for it.
+    const int inner = plan.rank - 1;
+    if (plan.is_copy() && total <= std::min<int64_t>(cache_bytes, 1 << 20) &&
+        plan.in[0].stride[inner] == 1 &&
+        plan.extent[inner] * bits(plan.dtype) / 8 >= kLongRunBytes) {
+      ahead = 0;
+    }
     ahead_each = from_memory && read > largest * 3 / 2 ? ahead / 2 : ahead;
   }
 };

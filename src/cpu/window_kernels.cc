@@ -86,6 +86,7 @@ struct Feed : Track<const std::byte> {
 struct Sheet {
   int64_t rows, steps, window_bytes;
   bool stream;
+  bool whole;  ///< Whether each access is all of one vector.
   Action action;
   Track<std::byte> out;
   const Feed* feeds[2];  ///< A dense one first.
@@ -95,6 +96,8 @@ struct Sheet {
 template <class T, Kind kKind>
 class Gather {
  public:
+  static constexpr bool kMayBeWhole = kKind <= Kind::one;
+
   HWY_INLINE explicit Gather(const Feed& feed)
       : track_(feed),
         ahead_(feed.ahead),
@@ -114,6 +117,13 @@ class Gather {
     if constexpr (kKind == Kind::still) held_ = read(next_);
   }
   HWY_INLINE Vec<T> next() { return at(std::exchange(next_, next_ + track_.step)); }
+  /// For a sheet that is `whole`.
+  HWY_INLINE Vec<T> next_whole(bool fetch) {
+    if constexpr (kKind == Kind::still) return held_;
+    if (fetch) prefetch(next_, ahead_);
+    const Vec<T> v = load<T>(std::exchange(next_, next_ + track_.step));
+    return kKind == Kind::dense ? v : look_up<T>(v, index_);
+  }
   HWY_INLINE Vec<T> last() {
     return at(std::exchange(track_.first, track_.first + track_.pitch) + track_.last);
   }
@@ -166,6 +176,7 @@ HWY_INLINE void sweep(const Sheet& sheet, const F f, Gathers... from) {
   const auto [first, step, last, pitch] = sheet.out;
   const int64_t steps = sheet.steps, length = last + sheet.window_bytes;
   const bool streams = sheet.stream;
+  [[maybe_unused]] const bool whole = sheet.whole;
   std::byte* row = first;
   for (int64_t rows = sheet.rows; rows > 0; --rows, row += pitch) {
     const auto put = [&](Vec<T> v, std::byte* to) HWY_ATTR {
@@ -175,7 +186,17 @@ HWY_INLINE void sweep(const Sheet& sheet, const F f, Gathers... from) {
     };
     (from.begin_row(), ...);
     std::byte* to = row;
-    for (int64_t left = steps; left > 0; --left, to += step) put(f(from.next()...), to);
+    int64_t left = steps;
+    // Short vectors go a line at a time where they can, which saves checks and prefetches.
+    if constexpr (kVector < kLine && (Gathers::kMayBeWhole && ...)) {
+      for (; whole && left >= kLine / kVector; left -= kLine / kVector) {
+        for (int64_t i = 0; i < kLine; i += kVector, to += step) {
+          const Vec<T> v = f(from.next_whole(i == 0)...);
+          HWY_UNLIKELY(streams) ? stream(v, to) : store(v, to);
+        }
+      }
+    }
+    for (; left > 0; --left, to += step) put(f(from.next()...), to);
     put(f(from.last()...), row + last);
   }
 }
@@ -198,6 +219,9 @@ using Kernel = void (*)(const Sheet&);
 template <class T, class F>
 Kernel kernel_for(Kind x) {
   using enum Kind;
+  if constexpr (kVector < kLine) {  // There a permute can be several instructions.
+    if (x == dense) return run_sheet<T, F, dense>;
+  }
   return x == many ? run_sheet<T, F, many> : x == two ? run_sheet<T, F, two> : run_sheet<T, F, one>;
 }
 
@@ -239,6 +263,11 @@ class Sweeper {
     sheet_.feeds[swap] = &x_;
     sheet_.feeds[!swap] = &y_;
     sheet_.window_bytes = window.elements * box.width;
+    const auto whole = [](const Feed& feed) {
+      return feed.kind == Kind::still || feed.span == kVector;
+    };
+    sheet_.whole =
+        sheet_.window_bytes == kVector && (two_ ? whole(x_) && whole(y_) : x_.span == kVector);
     sheet_.action = action;
     kernel_ = kernel_for(sheet_, box.width);
   }
