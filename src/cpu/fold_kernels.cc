@@ -79,7 +79,7 @@ HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, 
   const int64_t last = bytes - kStep;
   int64_t at = kStep;
   read(0, ahead.near, true);
-  // The turn would be a mispredicted branch, which costs a run from memory a fifth of its speed.
+  // Runs that follow each other skip the turn: a mispredicted branch stalls reads from memory.
   if (ahead.near != ahead.far) {
     for (; at < std::min(ahead.turn, last); at += kStep) read(at, ahead.near);
   }

@@ -1,4 +1,4 @@
-// Elementwise plans: tile by tile, read, run the program, write.
+// Elementwise plans: the choice of a driver, and those for one dense loop and for any plan.
 
 #include <cstring>
 
@@ -47,6 +47,7 @@ void run_dense(const Plan& plan) {
   });
 }
 
+/// Tile by tile: read, run the program, write.
 void run_tiled(const Plan& plan) {
   const Traffic traffic(plan);
   const int threads = threads_for(traffic.total * (plan.is_copy() ? 1 : 2));  // Two passes in L1.
@@ -101,8 +102,9 @@ void run_map(const Plan& plan) {
   if (plan.rank > 1 && plan.num_inputs > 1 && plan.size() > 4096 && run_repacked(plan)) return;
   if (is_one_call(plan)) {
     const auto dense = [](const Operand& x) { return x.stride[0] == 1; };
-    if (plan.rank == 1 && std::all_of(plan.in, plan.in + plan.num_inputs, dense))
+    if (plan.rank == 1 && std::all_of(plan.in, plan.in + plan.num_inputs, dense)) {
       return run_dense(plan);
+    }
     if (run_strided(plan)) return;
   }
   if (!run_small(plan)) run_tiled(plan);

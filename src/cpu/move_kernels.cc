@@ -150,13 +150,11 @@ HWY_NOINLINE void transpose_squares(const Box box, const Squares squares) {
         } else {
           transpose_slowly<T>(pattern, to, from);
         }
-        if (HWY_LIKELY(left >= breadth)) {
-          left -= breadth, to += breadth * to_step, from += breadth * from_step;
-        } else if (left > 0) {
-          to += left * to_step, from += left * from_step, left = 0;
-        } else {
-          break;
-        }
+        if (left == 0) break;
+        const int64_t steps = std::min(left, breadth);
+        left -= steps;
+        to += steps * to_step;
+        from += steps * from_step;
       }
     }
   });

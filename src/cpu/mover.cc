@@ -1,7 +1,6 @@
 #include "cpu/mover.h"
 
 #include <algorithm>
-
 #include <cstdlib>
 #include <span>
 
@@ -52,10 +51,10 @@ const Loops::Axis& promote(Loops& loops, int axis, const Rank& rank) {
 Squares find_squares(Loops& loops, int width, int last) {
   Squares squares = {{0, 0, 1}, {0, 0, 1}};
   auto& [rows, columns] = squares;
-  const Room vector = {lanes_in(vector_bytes(), width)};
+  const int64_t lanes = lanes_in(vector_bytes(), width);
   for (int axis = 0; axis <= last; ++axis) {
     const Loops::Axis& loop = promote(loops, axis, &Loops::Axis::to);
-    const int64_t group = std::min(loop.extent, vector.limit / rows.elements);
+    const int64_t group = std::min(loop.extent, lanes / rows.elements);
     if (loop.to != rows.elements || group < 2 || (group < loop.extent && axis < last)) return {};
     rows = {axis, group, rows.elements * group};
   }
@@ -90,10 +89,11 @@ float rate(const Squares& squares, int width) {
 }  // namespace
 
 void Mover::prepare(const Action& action) {
-  if (action.order == nullptr && action.sign == Sign::keep)
+  if (action.order == nullptr && action.sign == Sign::keep) {
     return prepare(lane_bytes(action.dtype));
+  }
   width_ = lane_bytes(action.dtype);
-  action_ = {action.dtype, action.sign, action.order};
+  action_ = {action.dtype, action.sign, action.order};  // One wide load would stall.
   to_start_ = from_start_ = 0;
   if (loops[0].to != 1) {  // The inner loop had one step, and was left out.
     std::copy_backward(loops.axes, loops.axes + loops.rank, loops.axes + loops.rank + 1);
@@ -128,21 +128,29 @@ void Mover::prepare(int width) {
 
 /// Looks for a kernel that beats copying `run` elements at a time.
 void Mover::choose(int64_t run) {
-  float best = static_cast<float>(run) / 2.9F;
-  const auto wins = [&](float rate) { return rate > best && (best = rate, true); };
+  float best = static_cast<float>(run) / 2.9F;  // A run costs a little less than a window.
+
   for (int far = 0; loops[0].to == 1 && far < loops.rank && loops[far].to <= kMostFarSteps; ++far) {
     const Window window = find_window(loops, width_, far);
     if (window.axis < far) break;
-    if (wins(rate(window, loops))) kernel_ = Kernel::windows, window_ = window;
-    if (2 * window.elements * width_ > vector_bytes() && far == 0) return;
+    if (const float speed = rate(window, loops); speed > best) {
+      best = speed;
+      kernel_ = Kernel::windows;
+      window_ = window;
+    }
+    if (far == 0 && 2 * window.elements * width_ > vector_bytes()) return;  // Good enough.
   }
   const Loops original = loops;
   for (int last = 0; last + 1 < original.rank; ++last) {
     Loops sorted = original;
     const Squares squares = find_squares(sorted, width_, last);
     if (squares.rows.elements == 0) break;
-    if (wins(rate(squares, width_)))
-      kernel_ = Kernel::transpose, squares_ = squares, loops = sorted;
+    if (const float speed = rate(squares, width_); speed > best) {
+      best = speed;
+      kernel_ = Kernel::transpose;
+      squares_ = squares;
+      loops = sorted;
+    }
   }
 }
 

@@ -79,8 +79,9 @@ void run_tiles(const Plan& plan, const Traffic& traffic, const Operand* transpos
                              distance_ahead(plan, walked, pass.input(1), each)};
     Scratch scratch;
     Reader reader;
-    if (transposed != nullptr)
+    if (transposed != nullptr) {
       reader.open(plan, *transposed, scratch.take(shape.elements * width), nullptr, 0);
+    }
     uint64_t key = Tile::kNoShape;
     for_each_tile(plan, tiling, work, part, [&](const Tile& tile) {
       if (std::exchange(key, tile.shape_key()) != tile.shape_key()) {
@@ -121,11 +122,11 @@ bool run_strided(const Plan& plan) {
   const bool exact = window == nullptr || window->exact;
   // Windows overlap, which only a maximum can bear in place.
   if (!(exact && plan.num_steps > 0) && writes_in_place(plan)) return false;
-  const bool full_enough = plan.is_copy() || window->elements * width >=
-                                                 std::min<int64_t>(vector_bytes() * 3 / 8, bytes);
+  const int64_t least = std::min<int64_t>(vector_bytes() * 3 / 8, bytes);
+  const bool full_enough = plan.is_copy() || window->elements * width >= least;
   if (bytes <= kTileBytes) {
-    if (full_enough)
-      pass.run(plan.out.data, false, [&](int i) { return Input{pass.input(i).data, 0}; });
+    const auto find = [&](int i) { return Input{pass.input(i).data, 0}; };
+    if (full_enough) pass.run(plan.out.data, false, find);
     return full_enough;
   }
 

@@ -287,10 +287,12 @@ class Sweeper {
       };
       const std::byte* const to = box_.to + at.to;
       const auto address = reinterpret_cast<uintptr_t>(to);
-      const int64_t later = 2 * pitch;
-      if (ragged(address + later) > 0) prefetch(to, later), prefetch(to, later + kLine);
-      if (ragged(address + later + bytes) > 0)
-        prefetch(to, later + bytes), prefetch(to, later + bytes - kLine);
+      for (const auto& [edge, inwards] :
+           {std::pair{2 * pitch, kLine}, {2 * pitch + bytes, -kLine}}) {
+        if (ragged(address + edge) == 0) continue;
+        prefetch(to, edge);
+        prefetch(to, edge + inwards);
+      }
       const int64_t cuts[] = {0, ragged(-address), bytes - ragged(address + bytes), bytes};
       for (int i = 0; i < 3; ++i) {
         if (cuts[i] == cuts[i + 1]) continue;
