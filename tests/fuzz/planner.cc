@@ -45,8 +45,8 @@ List choose_shape(Choices& choose) {
 
 /// Dense in any order of axes, each perhaps stepped, padded or reversed. With `free`, some strides
 /// are then replaced by any small number.
-Operand lay_out(Case& c, Choices& choose, DType dtype, const List& shape, bool free) {
-  Operand x{.dtype = dtype, .shape = shape, .strides = shape, .buffer = c.buffers.size()};
+verify::Operand lay_out(Case& c, Choices& choose, DType dtype, const List& shape, bool free) {
+  verify::Operand x{.dtype = dtype, .shape = shape, .strides = shape, .buffer = c.buffers.size()};
   List axes(shape.size());
   std::iota(axes.begin(), axes.end(), 0);
   int64_t span = 1, last = 0;
@@ -133,7 +133,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     for (int64_t& extent : own) {
       if (tensors > 1 && choose.below(4) == 1) extent = 1;
     }
-    const Operand x = lay_out(c, choose, signature.input, own, true);
+    const auto x = lay_out(c, choose, signature.input, own, true);
     const Array values =
         choose.flag() ? edge_values(random, x.dtype, own)
                       : needle_values(random, x.dtype, own, 1 + choose.below(256), choose.flag());
