@@ -8,13 +8,12 @@ add_executable(core_tests ${sources})
 target_link_libraries(core_tests PRIVATE core_support)
 
 # Sanitizers are slow, so each skips the long tests that would show it nothing new.
-set(filter *)
 if(NDOPS_SANITIZE MATCHES thread)
-  set(filter Threads*:*AcrossThreads*:*ManyThreads/ReduceMax:Corners.*Threads)
+  set(filter --gtest_filter=Threads*:*AcrossThreads*:*ManyThreads/ReduceMax:Corners.*Threads)
 elseif(NDOPS_SANITIZE)
-  set(filter -Exhaustive.Casts*:Streaming.Signs:*ManyThreads*)
+  set(filter --gtest_filter=-Exhaustive.Casts*:Streaming.Signs:*ManyThreads*)
 endif()
-add_test(NAME core COMMAND core_tests --gtest_filter=${filter})
+add_test(NAME core COMMAND core_tests ${filter})
 
 if(NDOPS_SANITIZE)
   target_compile_definitions(core_tests PRIVATE NDOPS_SANITIZED)
