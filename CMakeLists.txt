@@ -21,6 +21,10 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-
 if(NDOPS_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${NDOPS_SANITIZE};-fno-sanitize-recover=all;-g1>")
   add_link_options(-fsanitize=${NDOPS_SANITIZE})
+else()
+  # For the code between a front end and the kernels, whose loops take a few steps. Unrolling them
+  # makes a small call up to a third slower.
+  set(NDOPS_CALL_PATH_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
 include(GNUInstallDirs)

@@ -7,6 +7,7 @@ ndops_dependency(dlpack)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
 nanobind_add_module(ndops_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
 target_include_directories(ndops_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(ndops_python PRIVATE ${NDOPS_CALL_PATH_OPTIONS})
 target_link_libraries(ndops_python PRIVATE ndops_static deps::dlpack Python::NumPy)
 # Calls into the library bind directly, and the module exports nothing but its entry point.
 target_link_options(ndops_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)

@@ -10,6 +10,10 @@ target_include_directories(ndops_static PUBLIC ${PROJECT_SOURCE_DIR}/include PRI
 target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Threads::Threads)
 set_source_files_properties(core/version.cc PROPERTIES
                             COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
+file(GLOB call_path CONFIGURE_DEPENDS ops/*.cc plan/*.cc fuse/*.cc)
+set_source_files_properties(${call_path} core/layout.cc core/tensor.cc cpu/folds.cc cpu/map.cc
+                            cpu/mover.cc cpu/reduce.cc cpu/small.cc cpu/strided.cc
+                            PROPERTIES COMPILE_OPTIONS "${NDOPS_CALL_PATH_OPTIONS}")
 # The first two let the cast rules vectorise; the third gives every target the same complex Abs.
 set_source_files_properties(cpu/convert.cc PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-ffp-contract=off")

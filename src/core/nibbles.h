@@ -1,19 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
 namespace ndops {
 
 /// Gives each of `size` packed float4 elements a byte of its own, as ml_dtypes holds them.
-inline void unpack_nibbles(const void* packed, void* bytes, int64_t size) {
-  const auto* pairs = static_cast<const uint8_t*>(packed);
-  auto* codes = static_cast<uint8_t*>(bytes);
-  for (int64_t i = 0; i < size / 2; ++i) {
-    const auto spread = static_cast<uint16_t>((pairs[i] | pairs[i] << 4) & 0x0F0F);
-    std::memcpy(codes + 2 * i, &spread, 2);
-  }
-  if (size % 2 != 0) codes[size - 1] = pairs[size / 2] & 15;
-}
+void unpack_nibbles(const void* packed, void* bytes, int64_t size);
 
 }  // namespace ndops
