@@ -157,6 +157,9 @@ void Mover::choose(int64_t run) {
 /// The box is in cache, so the order matters less than that the kernel's own loop be long.
 void Mover::lengthen(int axis) {
   if (axis + 1 >= loops.rank || loops[axis].extent >= 8) return;
+  int64_t bytes = width_;
+  for (int i = 0; i <= axis; ++i) bytes *= loops[i].extent;
+  if (bytes > 512) return;  // Enough to pay for a call.
   promote(loops, axis, [](const Loops::Axis& x) { return -x.extent; });
 }
 
