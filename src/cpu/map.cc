@@ -34,7 +34,9 @@ void run_range(const Plan& plan, int64_t begin, int64_t end, bool stream, int64_
 void run_dense(const Plan& plan) {
   constexpr int64_t kGrain = 256;
   const int64_t size = plan.extent[0];
-  if (size <= 2048) return run_range(plan, 0, size, false, 0);
+  if (size <= 2048 || (plan.is_copy() && size * lane_bytes(plan.dtype) <= 32 << 10)) {
+    return run_range(plan, 0, size, false, 0);
+  }
   const Traffic traffic(plan);
   Work work((size + kGrain - 1) / kGrain, traffic.total, threads_for(traffic.total));
   work.run([&](int part) {
