@@ -44,11 +44,6 @@ bool run_small(const Plan& plan) {
   }
 
   const Run out = {plan.out.data, outputs * lane_bytes(plan.out_dtype)};
-  const auto finish = [&](const std::byte* lanes) {
-    if (lanes != out.to) std::memcpy(out.to, lanes, out.bytes);
-    return true;
-  };
-  if (plan.is_copy()) return finish(gather(plan, plan.in[0], dense, out.to));
   alignas(64) std::byte stack[kStackBytes];
   std::byte* next = stack;
   Input values[kMaxInputs + kMaxSteps];
@@ -56,7 +51,9 @@ bool run_small(const Plan& plan) {
     values[i] = {gather(plan, plan.in[i], dense, next), 0};
   }
   if (!reduces) {
-    return finish(run_program(plan, plan.result.sign, values, elements, out, next, slot).data);
+    const Input lanes = run_program(plan, plan.result.sign, values, elements, out, next, slot);
+    if (lanes.data != out.to) std::memcpy(out.to, lanes.data, out.bytes);
+    return true;
   }
   const auto [early, late] = split_sign(plan);
   const int key_width = lane_bytes(plan.out_dtype);
