@@ -4,6 +4,11 @@ VENV ?= .venv
 PYTHON := $(VENV)/bin/python
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
+# CTest hides what a program that passes has printed, GoogleTest's skips and their reasons included.
+print-skips = awk '/: Skipped$$/ { getline reason; count[reason]++ } \
+  END { for (reason in count) print "SKIPPED [" count[reason] "] " reason }' \
+  $(1)/Testing/Temporary/LastTest.log
+
 .PHONY: help build test test-release test-asan test-tsan lint format
 .NOTPARALLEL:
 
@@ -15,7 +20,7 @@ $(VENV)/installed: pyproject.toml
 	python3 -m venv $(VENV)
 	$(PYTHON) -c "import tomllib; p = tomllib.load(open('$<', 'rb'))['project']; \
 	  print(*sum(p['optional-dependencies'].values(), p['dependencies']), sep='\n')" > $@.txt
-	$(PYTHON) -m pip install --quiet --no-compile -r $@.txt
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile -r $@.txt
 	touch $@
 
 build: $(VENV)/installed ## Build the library, the command, the aclnn kit, the module and the tests
@@ -26,6 +31,7 @@ test: test-release test-asan test-tsan ## Run every test that needs no GPU
 
 test-release: build ## Run the C++ and Python tests on the release build
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
+	@$(call print-skips,$(BUILD))
 	NDOPS_BUILD=$(abspath $(BUILD)) NDOPS_BIN=$(abspath $(BUILD))/cli/ndops \
 	  PYTHONPATH=$(abspath $(BUILD))/python $(PYTHON) -m pytest -q
 
@@ -36,6 +42,7 @@ test-asan test-tsan: ## Run the core's tests under sanitizers
 	  -DCMAKE_CXX_FLAGS_RELEASE=-Og -DNDOPS_CLI=OFF -DNDOPS_ACL=OFF -DNDOPS_CUDA=OFF
 	cmake --build $(BUILD)-$(@:test-%=%) --parallel $(JOBS) --target core_tests
 	NDOPS_TEST_SCALE=0.1 ctest --test-dir $(BUILD)-$(@:test-%=%) --output-on-failure -R '^core$$'
+	@$(call print-skips,$(BUILD)-$(@:test-%=%))
 
 FORMATTED = $(shell git ls-files '*.h' '*.c' '*.cc' '*.cu' '*.cuh')
 

@@ -5,7 +5,7 @@ add_library(ndops_acl SHARED ${sources})
 add_library(ndops::acl ALIAS ndops_acl)
 set(headers ${CMAKE_CURRENT_SOURCE_DIR}/include)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_include_directories(ndops_acl PUBLIC ${headers} ${headers}/aclnn)
+target_include_directories(ndops_acl PUBLIC ${headers} ${headers}/aclnn PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(ndops_acl PRIVATE ndops_static deps::fmt)
 # nodelete: the worker threads outlive a dlclose.
 target_link_options(ndops_acl PRIVATE LINKER:--version-script=${exports},-Bsymbolic,-z,nodelete)

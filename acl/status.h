@@ -8,6 +8,7 @@
 #include "acl/acl.h"
 #include "aclnn/aclnn_base.h"
 #include "aclnn/opdev/op_errno.h"
+#include "core/fail.h"
 
 // Failures are exceptions inside the library, and a status with a message at its C boundary.
 namespace ndops::acl {
@@ -18,7 +19,7 @@ template <class... Values>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(int status,
                                                    fmt::format_string<const Values&...> text,
                                                    const Values&... values) {
-  vrefuse(status, text, fmt::make_format_args(values...));
+  vrefuse(status, text_of(text), fmt::make_format_args(values...));
 }
 
 /// The statuses that one family of functions has for the failures that all of them share.

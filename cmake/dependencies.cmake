@@ -2,19 +2,21 @@
 # installed file depends on where they were found.
 #
 # ndops_dependency(NAME) defines the target deps::NAME from the first of: an installed copy that is
-# new enough, conda-forge's package unpacked into .deps/, or the pinned upstream release.
+# new enough, conda-forge's package of the pinned version unpacked into .deps/, or the pinned
+# upstream release. Tests ignore installed copies, so that they see what a fresh machine gets.
 
 include(FetchContent)
 set(NDOPS_DEPS_DIR "${PROJECT_SOURCE_DIR}/.deps" CACHE PATH "Where fetched dependencies are kept")
 find_program(NDOPS_CONDA NAMES micromamba mamba conda)
 
-# name: header, a pattern that only new enough copies have, conda package, repository, tag
-set(ndops_hwy hwy/base.h "HWY_HEADER_ONLY" libhwy=1.4 google/highway 1.4.0)
-set(ndops_fmt fmt/core.h "FMT_VERSION (9|1[0-9])[0-9][0-9][0-9][0-9]|include \"(format|base).h\""
-    fmt=12 fmtlib/fmt 12.1.0)
-set(ndops_json nlohmann/json.hpp "version 3\\.1[1-9]" nlohmann_json=3.12 nlohmann/json v3.12.0)
-set(ndops_cli11 CLI/CLI.hpp "Version.hpp" cli11=2 CLIUtils/CLI11 v2.5.0)
-set(ndops_dlpack dlpack/dlpack.h "DLPackExchangeAPI" dlpack=1.3 dmlc/dlpack v1.3)
+# name: pinned version, header, a pattern that only new enough copies have, conda package,
+# repository, what its tags have before the version
+set(ndops_hwy 1.4.0 hwy/base.h "HWY_HEADER_ONLY" libhwy google/highway)
+set(ndops_fmt 12.2.0 fmt/core.h "FMT_VERSION (9|1[0-9])[0-9][0-9][0-9][0-9]|include \"(format|base).h\""
+    fmt fmtlib/fmt)
+set(ndops_json 3.12.0 nlohmann/json.hpp "version 3\\.1[1-9]" nlohmann_json nlohmann/json v)
+set(ndops_cli11 2.7.2 CLI/CLI.hpp "Version.hpp" cli11 CLIUtils/CLI11 v)
+set(ndops_dlpack 1.3 dlpack/dlpack.h "DLPackExchangeAPI" dlpack dmlc/dlpack v)
 
 function(ndops_check_header result folder)
   file(STRINGS "${folder}/${header}" lines REGEX "${pattern}" LIMIT_COUNT 1)
@@ -27,16 +29,20 @@ function(ndops_dependency name)
   if(TARGET deps::${name})
     return()
   endif()
-  list(POP_FRONT ndops_${name} header pattern package repository tag)
-  set(prefix "${NDOPS_DEPS_DIR}/${name}")
+  list(POP_FRONT ndops_${name} version header pattern package repository tag_prefix)
+  set(prefix "${NDOPS_DEPS_DIR}/${name}-${version}")
   unset(folder)  # find_path does nothing if the caller has a variable of this name.
-  find_path(folder ${header} HINTS "${prefix}/include" VALIDATOR ndops_check_header
-            NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
+  if(EXISTS "${prefix}/include/${header}")
+    set(folder "${prefix}/include")
+  elseif(NOT NDOPS_TESTS)
+    find_path(folder ${header} VALIDATOR ndops_check_header NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
+  endif()
   if(NOT folder AND NDOPS_CONDA)
-    message(STATUS "Fetching ${package} from conda-forge")
+    message(STATUS "Fetching ${package} ${version} from conda-forge")
     execute_process(
       COMMAND ${CMAKE_COMMAND} -E env CONDA_SUBDIR=linux-64 ${NDOPS_CONDA} create --quiet --yes
-              --no-deps --override-channels --channel conda-forge --prefix "${prefix}" ${package}
+              --no-deps --override-channels --channel conda-forge --prefix "${prefix}"
+              ${package}==${version}
       OUTPUT_QUIET)
     if(EXISTS "${prefix}/include/${header}")
       set(folder "${prefix}/include")
@@ -44,7 +50,7 @@ function(ndops_dependency name)
   endif()
   if(NOT folder)
     FetchContent_Declare(ndops_${name} GIT_REPOSITORY https://github.com/${repository}.git
-                         GIT_TAG ${tag} GIT_SHALLOW ON SOURCE_SUBDIR headers-only)
+                         GIT_TAG ${tag_prefix}${version} GIT_SHALLOW ON SOURCE_SUBDIR headers-only)
     FetchContent_MakeAvailable(ndops_${name})
     find_path(folder ${header} PATHS "${ndops_${name}_SOURCE_DIR}" PATH_SUFFIXES include
               NO_CACHE NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)

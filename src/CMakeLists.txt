@@ -7,7 +7,8 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS core/*.cc plan/*.cc cpu/*.cc ops/*.cc fuse/*.cc manifest/*.cc io/*.cc)
 add_library(ndops_static STATIC ${sources} cuda/stream.cc)
 target_include_directories(ndops_static PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Threads::Threads)
+target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Threads::Threads
+                      ${CMAKE_DL_LIBS})
 set_source_files_properties(core/version.cc PROPERTIES
                             COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
 file(GLOB call_path CONFIGURE_DEPENDS ops/*.cc plan/*.cc fuse/*.cc)

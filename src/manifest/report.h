@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/fail.h"
 #include "ndops/manifest_tools.h"
 
 // The lint rules, and where the findings of one file go.
@@ -68,14 +69,14 @@ class Report {
   template <class... Values>
   void add(RuleId rule, Position at, fmt::format_string<const Values&...> text,
            const Values&... values) {
-    record(rule, at, text, fmt::make_format_args(values...));
+    record(rule, at, text_of(text), fmt::make_format_args(values...));
   }
 
   /// For a fault that leaves the meaning in doubt.
   template <class... Values>
   void refuse(RuleId rule, Position at, fmt::format_string<const Values&...> text,
               const Values&... values) {
-    note_refusal(rule, at, text, fmt::make_format_args(values...));
+    note_refusal(rule, at, text_of(text), fmt::make_format_args(values...));
     add(rule, at, text, values...);
   }
 

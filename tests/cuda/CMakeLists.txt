@@ -7,6 +7,11 @@ if(NDOPS_CUDA)
   add_executable(cuda_tests)
   target_link_libraries(cuda_tests PRIVATE cuda_suite)
   add_test(NAME cuda COMMAND cuda_tests)
+  set_tests_properties(cuda PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED . Cuda\\.")
+else()
+  add_test(NAME cuda COMMAND ${CMAKE_COMMAND} -E echo
+           "cuda: Skipped\nthis build has no CUDA back end, so nvcc compiled no kernel")
+  set_tests_properties(cuda PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
 
 # All of src/cuda as C++, against standin/cuda_runtime.h. These objects define the back end's

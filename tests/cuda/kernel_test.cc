@@ -208,7 +208,7 @@ TEST_F(Cuda, FailuresLeaveTheGpuUsable) {
 }
 
 TEST(NoGpu, IsAnErrorThatSaysWhy) {
-  if (cuda::device_count() > 0) GTEST_SKIP();
+  if (cuda::device_count() > 0) GTEST_SKIP() << "needs a machine without a GPU";
   try {
     const Tensor x(DType::uint8, {1}, kGpu);
     FAIL();
