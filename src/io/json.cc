@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/fail.h"
+#include "core/json_text.h"
 
 namespace ndops::io {
 namespace {
@@ -15,8 +16,9 @@ constexpr size_t kMaxNesting = 64;
 
 /// nlohmann/json's SAX interface.
 struct Walker {
-  std::string_view subject;
+  std::string_view document, subject;
   const std::function<void(const JsonEvent&)>& visit;
+  JsonText input{document};
   std::vector<std::string> keys;
 
   bool emit(Kind kind, std::string_view text = {}, int64_t count = 0) const {
@@ -46,7 +48,7 @@ struct Walker {
   }
   bool string(std::string& text) const { return emit(Kind::string, text); }
   bool key(std::string& text) {
-    keys.back() = text;
+    keys.back().swap(text);
     return true;
   }
   bool start_object(size_t) { return open(Kind::object); }
@@ -54,10 +56,12 @@ struct Walker {
   bool end_object() { return close(); }
   bool end_array() { return close(); }
 
-  bool parse_error(size_t, const std::string&, const Json::exception& error) const {
-    const std::string_view message = error.what();  // "[json.exception.ID] cause"
-    fail(Error::Kind::file, "{} is broken JSON: {}", subject,
-         message.substr(message.find(' ') + 1, 240));
+  bool parse_error(size_t characters_read, const std::string&, const Json::exception&) const {
+    const auto [offset, cause] = input.explain(characters_read);
+    TextPosition at;
+    at.advance(document.substr(0, offset));
+    fail(Error::Kind::file, "{} is broken JSON at line {}, column {}: {}", subject, at.line,
+         at.column, cause);
   }
 };
 
@@ -65,8 +69,8 @@ struct Walker {
 
 void walk_json(std::string_view text, std::string_view subject,
                const std::function<void(const JsonEvent&)>& visit) {
-  Walker walker{subject, visit};
-  Json::sax_parse(text.data(), text.data() + text.size(), &walker);
+  Walker walker{text, subject, visit};
+  Json::sax_parse(walker.input.begin(), walker.input.end(), &walker);
 }
 
 std::string json_string(std::string_view text) {

@@ -1,44 +1,17 @@
 #include "manifest/json.h"
 
 #include <algorithm>
-#include <iterator>
 #include <nlohmann/json.hpp>
 
-#include "manifest/text.h"
+#include "core/json_text.h"
 
 namespace ndops::manifest {
 namespace {
 
-/// The parser's events carry no positions, so its input tells how far it has read.
-struct Cursor {
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
-
-  const char* next;
-  const char** progress;
-
-  reference operator*() const { return *next; }
-  Cursor& operator++() {
-    *progress = ++next;
-    return *this;
-  }
-  bool operator==(const Cursor& other) const { return next == other.next; }
-};
-
-/// The cause alone, out of "[id] parse error at ...: syntax error ... - CAUSE; last read: ...".
-std::string_view cause(std::string_view message) {
-  message = message.substr(0, message.find("; last read"));
-  const size_t dash = message.find(" - ");
-  return message.substr(dash != message.npos ? dash + 3 : message.find("] ") + 2);
-}
-
 class Builder {
  public:
   Builder(std::string_view text, std::vector<Json>& values, std::string& strings, Report& report)
-      : text_(text), values_(values), strings_(strings), report_(report) {
+      : text_(text), input_(text), values_(values), strings_(strings), report_(report) {
     if (text.starts_with("\xEF\xBB\xBF")) located_ = token_end_ = 3;
     // Unescaping never lengthens a string, so the views into this buffer stay valid.
     strings_.reserve(text.size());
@@ -50,8 +23,7 @@ class Builder {
       report_.refuse("syntax", locate(zero), "a zero byte; a manifest is UTF-8 text, not UTF-16");
       return false;
     }
-    return nlohmann::json::sax_parse(Cursor{text_.data(), &progress_},
-                                     Cursor{text_.data() + text_.size(), &progress_}, this);
+    return nlohmann::json::sax_parse(input_.begin(), input_.end(), this);
   }
 
   bool null() { return scalar(Json::Type::null); }
@@ -73,29 +45,15 @@ class Builder {
   bool start_array(size_t) { return start(Json::Type::array); }
   bool end_object() { return end_array(); }
   bool end_array() {
-    token_end_ = progress_ - text_.data();
+    token_end_ = input_.progress();
     --depth_;
     close();
     return finish_value();
   }
 
-  bool parse_error(size_t bytes_read, const std::string&, const std::exception& error) {
-    const std::string_view why = cause(error.what());
-    size_t offset = std::min(bytes_read - 1, text_.size());
-    if (!why.starts_with("invalid string")) offset = std::min(offset, token_begin());
-    const std::string_view before = text_.substr(0, offset), rest = text_.substr(offset);
-    const size_t previous = before.find_last_not_of(" \t\r\n");
-    if (rest.starts_with('/') || rest.starts_with('#')) {
-      report_.refuse("syntax", locate(offset), "JSON has no comments");
-    } else if ((rest.starts_with(']') || rest.starts_with('}')) && previous != before.npos &&
-               before[previous] == ',') {
-      report_.refuse("syntax", locate(offset), "JSON allows no comma before '{}'", rest[0]);
-    } else if (why.starts_with("invalid literal")) {
-      report_.refuse("syntax", locate(offset), "not JSON: {}",
-                     shown(rest.substr(0, std::min<size_t>(rest.find_first_of(",\r\n"), 40))));
-    } else {
-      report_.refuse("syntax", locate(offset), "not JSON: {}", shown(why));
-    }
+  bool parse_error(size_t characters_read, const std::string&, const std::exception&) {
+    const auto [offset, cause] = input_.explain(characters_read);
+    report_.refuse("syntax", locate(offset), "not JSON: {}", cause);
     return false;
   }
 
@@ -107,19 +65,14 @@ class Builder {
 
   /// Offsets come in rising order, so the text is scanned once.
   Position locate(size_t offset) {
-    for (; located_ < offset; ++located_) {
-      if (text_[located_] == '\n') {
-        at_ = {at_.line + 1, 1};
-      } else {
-        at_.column += (text_[located_] & 0xC0) != 0x80;
-      }
-    }
-    return at_;
+    if (located_ < offset) at_.advance(text_.substr(located_, offset - located_));
+    located_ = std::max(located_, offset);
+    return {at_.line, at_.column};
   }
 
   Json& add(Json::Type type) {
     const size_t begin = token_begin();
-    token_end_ = progress_ - text_.data();
+    token_end_ = input_.progress();
     return values_.emplace_back(
         Json{text_.substr(begin, token_end_ - begin), locate(begin), 1, type});
   }
@@ -155,15 +108,15 @@ class Builder {
   }
 
   std::string_view text_;
+  JsonText input_;
   std::vector<Json>& values_;
   std::string& strings_;
   Report& report_;
   std::vector<size_t> open_;  ///< The arrays, objects and keys that enclose the next value.
   int depth_ = 0;
-  const char* progress_ = text_.data();
   size_t token_end_ = 0;
   size_t located_ = 0;
-  Position at_;
+  TextPosition at_;
 };
 
 }  // namespace
