@@ -38,8 +38,11 @@ class NDOPS_API OutputFile {
   ~OutputFile();
 
   void write(int64_t offset, std::string_view bytes);
-  /// Writable row-major elements that start `offset` bytes into the file.
+  /// Writable row-major elements that start `offset` bytes into the file. They may reach it only
+  /// at `commit`, so use no other function on the same bytes.
   Tensor map(int64_t offset, DType dtype, Ints shape);
+  /// Read-only row-major elements: what `write` has stored there so far.
+  Tensor read(int64_t offset, DType dtype, Ints shape) const;
   void commit();
 
   bool is_standard_output() const;
@@ -53,8 +56,9 @@ class NDOPS_API OutputFile {
 /// systems; this removes those that have one.
 NDOPS_API void discard_unfinished_outputs() noexcept;
 
-/// An `OutputFile` for one tensor, as .npy if `is_npy_name(path)`, else raw. Operators write
-/// straight into it: `neg(x, output.view()); output.commit();`.
+/// An `OutputFile` for one tensor, as .npy if `is_npy_name(path)`, else raw; a name such as
+/// "y.npz" is an error. Operators write straight into it: `neg(x, output.view());
+/// output.commit();`.
 class NDOPS_API TensorOutput {
  public:
   TensorOutput(const std::string& path, DType dtype, Ints shape);
@@ -121,7 +125,7 @@ class NDOPS_API SafetensorsOutput {
   /// Stores row-major CPU elements from element number `first` of tensor number `index`, whose
   /// elements start as zeros. A part of float4 must be whole bytes.
   void write(size_t index, int64_t first, const View& part);
-  /// What is stored there so far.
+  /// What is stored there so far, read-only.
   Tensor read(size_t index, int64_t first, Ints shape);
   void commit() { file_->commit(); }
   bool is_standard_output() const { return file_->is_standard_output(); }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "core/text.h"
 
 namespace ndops {
 namespace {
@@ -22,6 +23,16 @@ constexpr std::pair<std::string_view, DType> kAliases[] = {{"bool_", DType::bool
                                                            {"long", DType::int64},
                                                            {"half", DType::float16},
                                                            {"bf16", DType::bfloat16},
+                                                           {"fp16", DType::float16},
+                                                           {"fp32", DType::float32},
+                                                           {"fp64", DType::float64},
+                                                           {"fp8_e4m3", DType::float8_e4m3fn},
+                                                           {"fp8_e4m3fn", DType::float8_e4m3fn},
+                                                           {"fp8_e5m2", DType::float8_e5m2},
+                                                           {"fp8_e8m0", DType::float8_e8m0},
+                                                           {"fp4_e2m1", DType::float4_e2m1},
+                                                           {"fp4_e1m2", DType::float4_e1m2},
+                                                           {"hif8", DType::hifloat8},
                                                            {"float", DType::float32},
                                                            {"single", DType::float32},
                                                            {"double", DType::float64},
@@ -46,14 +57,14 @@ std::span<const DType> all_dtypes() { return kAll; }
 std::string_view name(DType dtype) { return kNames[static_cast<int>(dtype)]; }
 
 std::optional<DType> find_dtype(std::string_view spelling) {
-  for (std::string_view module : {"torch.", "numpy.", "np.", "ml_dtypes."}) {
+  for (std::string_view module : {"torch.", "jax.", "numpy.", "np.", "jnp.", "ml_dtypes."}) {
     if (spelling.starts_with(module)) spelling.remove_prefix(module.size());
   }
   for (DType dtype : kAll) {
-    if (name(dtype) == spelling) return dtype;
+    if (equal_ignoring_case(name(dtype), spelling)) return dtype;
   }
   for (const auto& [alias, dtype] : kAliases) {
-    if (alias == spelling) return dtype;
+    if (equal_ignoring_case(alias, spelling)) return dtype;
   }
   return std::nullopt;
 }

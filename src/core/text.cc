@@ -28,12 +28,13 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+}
+
 std::optional<bool> to_bool(std::string_view text) {
-  const auto is = [&](std::string_view word) {
-    return text.size() == word.size() && strncasecmp(text.data(), word.data(), word.size()) == 0;
-  };
-  if (is("1") || is("true")) return true;
-  if (is("0") || is("false")) return false;
+  if (text == "1" || equal_ignoring_case(text, "true")) return true;
+  if (text == "0" || equal_ignoring_case(text, "false")) return false;
   return std::nullopt;
 }
 

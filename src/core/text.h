@@ -12,6 +12,8 @@ namespace ndops {
 /// For a terminal: control characters, newlines among them, and invalid UTF-8 become escapes.
 std::string printable(std::string_view text);
 
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+
 /// There is always one more part than separators.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

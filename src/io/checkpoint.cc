@@ -1,12 +1,10 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <map>
 #include <unordered_map>
 
 #include "core/fail.h"
+#include "io/checkpoint_folder.h"
 #include "io/file.h"
 #include "io/safetensors.h"
 #include "ndops/io.h"
@@ -19,27 +17,6 @@ namespace fs = std::filesystem;
 // Neighbouring reads share one mapping, which starts where a huge page can.
 constexpr int64_t kWindowBytes = 32 << 20;
 constexpr int64_t kHugePage = 2 << 20;
-
-/// The folder's one index, or else its one safetensors file.
-std::string find_in_folder(const fs::path& folder) {
-  for (const std::string_view suffix : {".safetensors.index.json", ".safetensors"}) {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (const auto& entry : fs::directory_iterator(folder, error)) {
-      std::string name = entry.path().filename();
-      // macOS leaves a hidden "._" twin beside each file that it copies.
-      if (name.ends_with(suffix) && !name.starts_with('.')) names.push_back(std::move(name));
-    }
-    if (error) fail_system("read", folder.native(), error.value());
-    if (names.size() == 1) return folder / names[0];
-    if (names.empty()) continue;
-    std::ranges::sort(names);
-    fail(Error::Kind::file, "{} has {} *{} files, such as {:?} and {:?}{}; name one of them",
-         folder.native(), names.size(), suffix, names[0], names[1],
-         suffix.ends_with(".json") ? "" : ", and no index");
-  }
-  fail(Error::Kind::file, "{} has no *.safetensors or *.safetensors.index.json", folder.native());
-}
 
 std::vector<StoredTensor> read_header(const std::string& path) {
   const InputFile file(path);
@@ -60,11 +37,6 @@ struct Checkpoint::State {
   int64_t window_begin = 0;
 
   void read_shards(const std::string& index_path) {
-    const InputFile index(index_path);
-    if (index.size() > kMaxHeaderBytes) {
-      fail(Error::Kind::file, "{} has {} bytes; the limit for an index is {}", index_path,
-           index.size(), kMaxHeaderBytes);
-    }
     // Each tensor points to its shard's number, which is known once all shards are.
     std::map<std::string, int, std::less<>> shards;
     struct Listing {
@@ -72,9 +44,7 @@ struct Checkpoint::State {
       bool found = false;
     };
     std::unordered_map<std::string, Listing> listed;
-    parse_shard_index(index.map().bytes(), index_path, [&](auto tensor, auto shard) {
-      const std::string path =
-          (fs::path(index_path).parent_path() / fs::path(shard).lexically_normal());
+    read_shard_index(index_path, [&](std::string_view tensor, const std::string& path) {
       listed[std::string(tensor)] = {&shards[path]};
     });
     for (auto& [path, number] : shards) {
@@ -130,7 +100,7 @@ struct Checkpoint::State {
 
 Checkpoint::Checkpoint(const std::string& path) : state_(std::make_unique<State>()) {
   std::error_code unreadable;  // Opening the path reports it.
-  const std::string file = fs::is_directory(path, unreadable) ? find_in_folder(path) : path;
+  const std::string file = fs::is_directory(path, unreadable) ? find_checkpoint(path) : path;
   if (file.ends_with(".json")) {
     state_->read_shards(file);
   } else {

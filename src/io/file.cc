@@ -13,6 +13,23 @@
 #include "ndops/io.h"
 
 namespace ndops::io {
+namespace {
+
+/// For the file systems that refuse mappings, or shared ones: some of FUSE and virtiofs.
+Mapping read_copy(const Descriptor& file, std::string_view path, int64_t offset, int64_t size,
+                  bool read_only) {
+  const Tensor memory(DType::uint8, {size});
+  char* const data = static_cast<char*>(memory.data);
+  for (int64_t done = 0; done < size;) {
+    const ssize_t got = pread(file.get(), data + done, size - done, offset + done);
+    if (got == 0) fail(Error::Kind::file, "{} was cut short", path);
+    if (got < 0 && errno != EINTR) fail_system("read", path, errno);
+    if (got > 0) done += got;
+  }
+  return {data, size, memory.owner(), read_only, true};
+}
+
+}  // namespace
 
 void fail_system(std::string_view action, std::string_view path, int code) {
   fail(Error::Kind::file, "cannot {} {}: {}", action, path, std::generic_category().message(code));
@@ -34,9 +51,12 @@ Mapping map_file(const Descriptor& file, std::string_view path, int64_t offset, 
   if (size == 0) return {.read_only = read_only};
   const int64_t lead = offset % sysconf(_SC_PAGESIZE);
   const size_t length = lead + size;
-  void* start = mmap(nullptr, length, read_only ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED,
-                     file.get(), offset - lead);
-  if (start == MAP_FAILED) fail_system("map", path, errno);
+  void* start = mmap(nullptr, length, read_only ? PROT_READ : PROT_READ | PROT_WRITE,
+                     read_only ? MAP_PRIVATE : MAP_SHARED, file.get(), offset - lead);
+  if (start == MAP_FAILED) {
+    if (errno == ENOMEM) fail_system("map", path, errno);
+    return read_copy(file, path, offset, size, read_only);
+  }
   // Where the file system has large folios, a fault then serves 2 MiB.
   madvise(start, length, MADV_HUGEPAGE);
   return {static_cast<char*>(start) + lead, size,

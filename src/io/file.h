@@ -35,6 +35,7 @@ struct Mapping {
   int64_t size = 0;
   std::shared_ptr<void> owner;
   bool read_only = true;
+  bool is_copy = false;  ///< The file could not be mapped, so writes do not reach it.
 
   std::string_view bytes() const { return {data, static_cast<size_t>(size)}; }
   /// Row-major elements that start `offset` bytes in.

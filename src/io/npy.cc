@@ -1,13 +1,12 @@
 #include "io/npy.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "core/fail.h"
 #include "core/nibbles.h"
+#include "io/formats.h"
 #include "io/npy_header.h"
 #include "ndops/io.h"
 
@@ -32,8 +31,27 @@ std::string typed_code(DType t) {
   return numpy_has(t) || t == DType::float8_e5m2 ? code('f', t) : "";
 }
 
+/// NumPy's other spellings that mean one type on every system. "l" and "int" do not.
+constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
+    {"?", "b1"},      {"b", "i1"},        {"B", "u1"},         {"h", "i2"},
+    {"H", "u2"},      {"i", "i4"},        {"I", "u4"},         {"q", "i8"},
+    {"Q", "u8"},      {"e", "f2"},        {"f", "f4"},         {"d", "f8"},
+    {"F", "c8"},      {"D", "c16"},       {"float", "f8"},     {"complex", "c16"},
+    {"byte", "i1"},   {"ubyte", "u1"},    {"ushort", "u2"},    {"intc", "i4"},
+    {"uintc", "u4"},  {"longlong", "i8"}, {"ulonglong", "u8"}, {"csingle", "c8"},
+    {"cfloat", "c16"}};
+
 DType resolve_dtype(std::string_view descr, std::string_view path, std::optional<DType> asked) {
-  const std::string_view found = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  std::string_view found = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  for (const auto& [spelling, typed] : kSpellings) {
+    if (found == spelling) found = typed;
+  }
+  if (found == "l" || found == "L" || found == "int" || found == "uint" || found == "long") {
+    fail(Error::Kind::file,
+         "{} holds NumPy's type {:?}, whose width depends on the system that wrote it; save it as "
+         "int32 or int64",
+         path, descr);
+  }
   if (found == "V1" || found == "V2" || found == "V4") {
     if (asked && found == code('V', *asked)) return *asked;
     const char* example = found == "V1"   ? "float8_e4m3fn"
@@ -44,7 +62,7 @@ DType resolve_dtype(std::string_view descr, std::string_view path, std::optional
          example);
   }
   for (const DType dtype : all_dtypes()) {
-    if (found.empty() || found != typed_code(dtype)) continue;
+    if (found.empty() || (found != typed_code(dtype) && find_dtype(found) != dtype)) continue;
     if (!asked || asked == dtype) return dtype;
     if (is_integer(dtype) && !numpy_has(*asked) && bits(*asked) == bits(dtype)) return *asked;
     const bool maybe_packed = is_integer(dtype) && bits(dtype) == 8 && bits(*asked) == 4;
@@ -99,6 +117,11 @@ Tensor decode_npy(const Mapping& file, std::string_view path, std::optional<DTyp
   const NpyHeader header = parse_npy_header(file.bytes(), path);
   const DType dtype = resolve_dtype(header.descr, path, asked);
   const int64_t needed = checked_count(path, header.shape) * item_bytes(dtype);
+  if (needed < file.size - header.size &&
+      file.bytes().substr(header.size + needed).starts_with(kNpyMagic)) {
+    fail(Error::Kind::file, "{} holds several arrays, one after another; save each in its own file",
+         path);
+  }
   check_size(path, file.size - header.size, needed, dtype, header.shape);
 
   // Fortran order is row-major order with the axes reversed.
@@ -119,11 +142,8 @@ Tensor read_npy(const std::string& path, std::optional<DType> dtype) {
   return decode_npy(InputFile(path).map(), path, dtype);
 }
 
-bool is_npy_name(std::string_view path) {
-  return path.size() >= 4 && strncasecmp(&path[path.size() - 4], ".npy", 4) == 0;
-}
-
 TensorOutput::TensorOutput(const std::string& path, DType dtype, Ints shape) {
+  check_output_name(path, ".npy", "end the name in .npy, or in .bin for raw elements");
   std::string header;
   DType stored = dtype;
   if (is_npy_name(path)) {

@@ -4,11 +4,10 @@
 #include <cstring>
 
 #include "core/fail.h"
+#include "io/formats.h"
 
 namespace ndops::io {
 namespace {
-
-constexpr std::string_view kMagic = "\x93NUMPY";
 
 /// Reads the header's Python literal: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
 class Literal {
@@ -115,10 +114,8 @@ NpyHeader parse_npy_header(std::string_view file, std::string_view path) {
          file.size());
   };
   if (file.empty()) fail(Error::Kind::file, "{} is empty", path);
-  if (file.starts_with("PK")) {
-    fail(Error::Kind::file, "{} is a zip archive such as .npz; unzip its .npy files", path);
-  }
-  if (!kMagic.starts_with(file.substr(0, kMagic.size()))) {
+  if (!kNpyMagic.starts_with(file.substr(0, kNpyMagic.size()))) {
+    if (const auto other = recognise(file)) fail(Error::Kind::file, "{} is {}", path, *other);
     fail(Error::Kind::file, "{} is not a .npy file: it starts with {:?}", path, file.substr(0, 24));
   }
   need(8);
@@ -141,7 +138,7 @@ std::string format_npy_header(std::string_view descr, Ints shape) {
                                     descr, to_string(shape));
   const size_t length = (10 + literal.size() + 64) / 64 * 64 - 10;
   literal.resize(length - 1, ' ');
-  return std::string(kMagic) + '\1' + '\0' + char(length) + char(length >> 8) + literal + '\n';
+  return std::string(kNpyMagic) + '\1' + '\0' + char(length) + char(length >> 8) + literal + '\n';
 }
 
 }  // namespace ndops::io

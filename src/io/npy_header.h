@@ -8,6 +8,8 @@
 
 namespace ndops::io {
 
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
 struct NpyHeader {
   std::string descr;  ///< Byte order, kind and width, as in "<f4".
   bool fortran_order = false;

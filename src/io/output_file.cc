@@ -54,6 +54,9 @@ struct OutputFile::State {
   bool named = false;
   bool replaces = false;
 
+  /// By offset, what `map` gave out that is only a copy of the file's bytes.
+  std::vector<std::pair<int64_t, Mapping>> copies;
+
   ~State() {
     if (named) unlink(temporary.c_str());
     replace_unfinished(temporary.c_str(), nullptr);
@@ -69,6 +72,13 @@ struct OutputFile::State {
       check(sent >= 0 || errno == EINTR);
       if (sent > 0) bytes.remove_prefix(sent);
     }
+  }
+
+  Mapping map(int64_t offset, int64_t bytes, bool read_only) const {
+    if (offset < 0 || offset > size - bytes) {
+      fail(Error::Kind::value, "{} has no {} bytes at offset {}", path, bytes, offset);
+    }
+    return map_file(file, path, offset, bytes, read_only);
   }
 
   void open_stream() {
@@ -140,17 +150,20 @@ void OutputFile::write(int64_t offset, std::string_view bytes) {
 }
 
 Tensor OutputFile::map(int64_t offset, DType dtype, Ints shape) {
-  const int64_t size = byte_count(dtype, shape);
-  if (offset < 0 || offset > state_->size - size) {
-    fail(Error::Kind::value, "{} has no {} bytes at offset {}", state_->path, size, offset);
-  }
-  return map_file(state_->file, state_->path, offset, size, false).tensor(0, dtype, shape);
+  const Mapping bytes = state_->map(offset, byte_count(dtype, shape), false);
+  if (bytes.is_copy) state_->copies.emplace_back(offset, bytes);
+  return bytes.tensor(0, dtype, shape);
+}
+
+Tensor OutputFile::read(int64_t offset, DType dtype, Ints shape) const {
+  return state_->map(offset, byte_count(dtype, shape), true).tensor(0, dtype, shape);
 }
 
 void OutputFile::commit() {
   State& s = *state_;
+  for (const auto& [offset, copy] : s.copies) write(offset, copy.bytes());
   if (!s.stream) return s.rename_into_place();
-  s.send(s.stream, map_file(s.file, s.path, 0, s.size, true).bytes());
+  s.send(s.stream, s.map(0, s.size, true).bytes());
   s.check(s.stream.reset());
 }
 

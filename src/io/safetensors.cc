@@ -12,6 +12,7 @@
 
 #include "core/fail.h"
 #include "io/file.h"
+#include "io/formats.h"
 #include "io/json.h"
 
 namespace ndops::io {
@@ -47,6 +48,14 @@ std::string_view spell_type(DType dtype) {
   fail(Error::Kind::dtype, "safetensors has no {}", name(dtype));
 }
 
+/// Names are copied and quoted in messages, where escapes make them several times as long.
+void check_name(std::string_view name, std::string_view path) {
+  constexpr size_t kMaxNameBytes = 64 << 10;
+  if (name.size() <= kMaxNameBytes) return;
+  fail(Error::Kind::file, "{}: the name that starts with {:?} has {} bytes; the limit is {}", path,
+       name.substr(0, 40), name.size(), kMaxNameBytes);
+}
+
 /// Collects the entries of {"NAME": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}, ...}.
 class HeaderReader {
  public:
@@ -60,6 +69,7 @@ class HeaderReader {
     if (event.keys[0] == "__metadata__") return;
     if (event.keys.size() > 1) return read_field(event);
     if (event.kind == Kind::end) return finish_entry();
+    check_name(event.keys[0], path_);
     entry_ = {.name = event.keys[0]};
     shape_ = offsets_ = std::nullopt;
     if (event.kind != Kind::object) refuse("is not a JSON object");
@@ -76,6 +86,7 @@ class HeaderReader {
     const std::string& field = event.keys[1];
     if (field == "dtype") {
       if (event.kind != Kind::string) refuse("has a dtype that is not a string");
+      check_name(event.string, path_);
       entry_.type = event.string;
     } else if (field == "shape" || field == "data_offsets") {
       std::optional<Dims>& list = field == "shape" ? shape_ : offsets_;
@@ -133,8 +144,10 @@ void check_tensor_count(size_t count, std::string_view path) {
 }
 
 int64_t safetensors_header_size(std::string_view start, int64_t file_size, std::string_view path) {
-  if (start.starts_with("version https://git-lfs")) {
-    fail(Error::Kind::file, "{} is a Git LFS pointer; `git lfs pull` fetches the file", path);
+  // The header's length can look like any signature, so one counts only if no JSON follows.
+  const bool has_json = start.size() > kLengthBytes && start[kLengthBytes] == '{';
+  if (const auto other = recognise(start); other && !has_json) {
+    fail(Error::Kind::file, "{} is not a safetensors file: it is {}", path, *other);
   }
   if (file_size < kLengthBytes) {
     fail(Error::Kind::file, "{} is cut short: it has only {} bytes", path, file_size);
@@ -190,6 +203,8 @@ void parse_shard_index(std::string_view text, std::string_view path,
   size_t count = 0;
   walk_json(text, path, [&](const JsonEvent& event) {
     if (event.keys.size() != 2 || event.keys[0] != "weight_map") return;
+    check_name(event.keys[1], path);
+    check_name(event.string, path);
     const std::filesystem::path shard = event.string;
     if (shard.empty() || shard.is_absolute() || std::count(shard.begin(), shard.end(), "..") != 0 ||
         event.string.find('\0') != std::string_view::npos) {
@@ -204,6 +219,7 @@ void parse_shard_index(std::string_view text, std::string_view path,
 
 SafetensorsOutput::SafetensorsOutput(const std::string& path, size_t count,
                                      const std::function<Entry(size_t)>& entry) {
+  check_output_name(path, ".safetensors", "end the name in .safetensors");
   for (size_t i = 0; i < count; ++i) places_.push_back({.dtype = entry(i).dtype});
   // The format allows no gaps, so the widest types go first to keep every tensor aligned.
   std::vector<size_t> order(count);
@@ -254,7 +270,7 @@ void SafetensorsOutput::write(size_t index, int64_t first, const View& part) {
 }
 
 Tensor SafetensorsOutput::read(size_t index, int64_t first, Ints shape) {
-  return file_->map(locate(index, first, count(shape)), places_.at(index).dtype, shape);
+  return file_->read(locate(index, first, count(shape)), places_.at(index).dtype, shape);
 }
 
 }  // namespace ndops::io

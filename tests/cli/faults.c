@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +17,14 @@ int open(const char* path, int flags, ...) {
   const int mode = va_arg(rest, int);
   va_end(rest);
   return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+}
+
+// NO_SHARED_MAP: a file system that refuses shared mappings. NO_MAP: one that refuses all.
+void* mmap(void* at, size_t size, int protection, int flags, int file, off_t offset) {
+  if (file >= 0 && (getenv("NO_MAP") || ((flags & MAP_SHARED) && getenv("NO_SHARED_MAP")))) {
+    return errno = ENODEV, MAP_FAILED;
+  }
+  return (void*)syscall(SYS_mmap, at, size, protection, flags, file, offset);
 }
 
 // Once the output is open. FULL: no space is left. CUT: another process empties that file.

@@ -132,17 +132,28 @@ def test_tensors_of_many_pieces(dtype, shape):
         assert_array_equal(load_file("s")["w"], expected, strict=True)
 
 
+def peak_bytes(*words):
+    # A child's peak starts from its parent's, so a small process stands between.
+    measure = "import os, sys; print(os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0)[2][2])"
+    return (
+        int(subprocess.check_output([sys.executable, "-c", measure, NDOPS, *words]).split()[-1])
+        << 10
+    )
+
+
+def test_a_header_of_newlines_is_refused_in_little_memory():
+    Path("m").write_bytes(safetensors_bytes(b"{" + b"\n" * 99_000_000 + b"x}"))
+    assert "line 99000001, column 1: unexpected x" in ndops("absmax m", status=1).stderr
+    assert peak_bytes("absmax", "m") < 200 << 20
+
+
 def test_memory_does_not_grow_with_the_tensor():
     header = safetensors_bytes({"w": entry("F16", [2**14, 2**14], 0, 2**29)})
     with open("m", "wb") as file:
         file.write(header)
         file.seek(2**29 - 2, os.SEEK_CUR)
         file.write(struct.pack("<e", -3))
-    # A child's peak starts from its parent's, so a small process stands between.
-    measure = "import os, sys; print(os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0)[2][2])"
-    command = [sys.executable, "-c", measure, NDOPS, "absmax", "m", "--block=1x32", "-os"]
-    peak_kib = int(subprocess.check_output(command).split()[-1])
-    assert peak_kib < 256 << 10
+    assert peak_bytes("absmax", "m", "--block=1x32", "-os") < 256 << 20
     assert load_file("s")["w"][-1, -2:].tolist() == [0, 3]
 
 
@@ -201,6 +212,30 @@ def test_a_folder_without_an_index():
     assert "no index; name one" in refusal("absmax .")
 
 
+@pytest.mark.parametrize("variant", ["", ".fp16"])
+def test_an_index_beside_a_single_file(variant):
+    write_shards({"a": "1.safetensors", "b": "2.safetensors"})
+    index = f"model.safetensors.index{variant}.json"
+    os.rename("model/model.safetensors.index.json", f"model/{index}")
+    assert list(report("model")) == ["a", "b", "c"]
+    os.remove("model/2.safetensors")
+    assert "2.safetensors: No such file" in refusal("absmax model")
+    save_file({"whole": np.ones(1)}, f"model/model{variant}.safetensors")
+    assert f'"model{variant}.safetensors" and the shards of "{index}"' in refusal("absmax model")
+    os.remove("model/1.safetensors")
+    assert list(report("model")) == ["whole"]
+
+
+def test_one_shard_of_several_is_not_a_checkpoint():
+    save_file({"w": np.ones(1)}, "model-00001-of-00002.safetensors")
+    assert "no index and no other shard" in refusal("absmax .")
+
+
+def test_results_are_not_saved_under_another_formats_name():
+    save_file({"w": np.ones(1)}, "m")
+    assert "end the name in .safetensors" in refusal("absmax m -o scales.npy")
+
+
 @pytest.mark.parametrize(
     ("weight_map", "cause"),
     [
@@ -225,7 +260,11 @@ W = entry("F32", [2], 0, 8)
     [
         (b"abc", "only 3 bytes"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
-        (b"PK\3\4\0\0\x08\x08 a pickle", "not a safetensors file"),
+        (b"PK\3\4\0\0\x08\x08 a pickle", "is a zip archive"),
+        (b"\x80\2\x8a\nl\xfc\x9cF\xf9", "Python pickle"),
+        (b"GGUF\3\0\0\0\1\0", "GGUF"),
+        (b"some other thing", "not a safetensors file"),
+        (safetensors_bytes({"w" * 70_000: W}), "the limit is 65536"),
         (safetensors_bytes({"w": W})[:20], "its header takes"),
         (safetensors_bytes({"w": W}, bytes(7)), 'cut short: tensor "w"'),
         (safetensors_bytes({"w": W}, bytes(9)), "too long"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from cli_support import npy_bytes, refusal
+from cli_support import ndops, npy_bytes, refusal
 
 
 @pytest.fixture(autouse=True)
@@ -96,6 +96,9 @@ def header(descr="'<f4'", shape="(1,)", rest=""):
         (b"\x93NUMPY\4\0\0\0", "version 4.0"),
         (b"\x93NUMPY\2\0\xff\xff\xff\xff{", "ends in its header"),
         (header() + bytes(5), "too long"),
+        ((header() + bytes(4)) * 2, "several arrays"),
+        (header("'<l'") + bytes(8), "depends on the system"),
+        (b"\x1f\x8b\x08\0", "gzip"),
         (header("'|O'"), 'type "|O"'),
         (header("'<U3'"), 'type "<U3"'),
         (header("[('a', '<f4')]"), "records"),
@@ -112,6 +115,21 @@ def test_broken_npy(content, cause):
     Path("bad.npy").write_bytes(content)
     message = refusal("run Neg x=bad.npy -o y.npy")
     assert "bad.npy" in message and cause in message
+
+
+@pytest.mark.parametrize(
+    "descr", ["float32", "float", "bool", "<f", ">d", "?", "B", "=h", "e", "F"]
+)
+def test_other_spellings_of_a_type_are_read_as_numpy_reads_them(descr):
+    Path("a.npy").write_bytes(header(repr(descr), "(2,)") + np.array([0, 1], descr).tobytes())
+    ndops("run Slice x=a.npy offsets=0 size=2 -o y.npy")
+    assert np.load("y.npy").dtype.name == np.load("a.npy").dtype.name
+    assert np.load("y.npy").tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["y.safetensors", "y.npz", "y.PT", "y.npy.gz", "y.csv"])
+def test_raw_bytes_get_no_other_formats_name(name):
+    assert "end the name in .npy" in refusal("run Neg x=x.npy -o", name)
 
 
 @pytest.mark.parametrize("length", [1, 7, 9, 40, 127, 128, 151])

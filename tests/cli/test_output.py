@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cli_support import ndops, refusal, snapshot
+from safetensors.numpy import load_file, save_file
 
 X = np.arange(5000, dtype=np.int32)
 NEG = "run Neg x=x.npy -o"
@@ -43,6 +44,18 @@ def test_the_output_may_be_the_input(faults):
     ndops("run Slice x=x.npy offsets=4000 size=-1 -o x.npy", env=faults())
     assert np.load("x.npy").tolist() == list(range(4000, 5000))
     assert sorted(os.listdir()) == ["x.npy", "y.bin"]
+
+
+@pytest.mark.parametrize("fault", ["NO_SHARED_MAP", "NO_MAP"])
+def test_a_file_system_that_refuses_mappings(faults, fault):
+    environment = faults(**{fault: "1"})
+    ndops(NEG, "y.bin", env=environment)
+    assert holds_result("y.bin")
+    assert ndops(NEG, "/dev/stdout", env=environment, text=False).stdout == (-X).tobytes()
+    x = np.random.default_rng(0).random((3, 2**20))  # Two pieces, whose results are merged.
+    save_file({"w": x}, "m")
+    ndops("absmax m --axes 0 -o s", env=environment)
+    assert np.array_equal(load_file("s")["w"], x.max(0))
 
 
 @pytest.mark.parametrize("fault", ["FULL", "FULL_LATE"])
