@@ -11,7 +11,8 @@ namespace ndops {
 
 NDOPS_API std::string_view version();
 
-/// The default is `NDOPS_NUM_THREADS`, or else what the affinity mask and cgroup quota allow.
+/// The default is `NDOPS_NUM_THREADS`, or else what the affinity mask, the cgroup quota and
+/// `OMP_NUM_THREADS` allow.
 NDOPS_API void set_num_threads(int count);
 NDOPS_API int get_num_threads();
 

@@ -35,7 +35,7 @@ inline constexpr int64_t kMaxCount = int64_t{1} << 55;
   return {(low * width) >> 3, ((high + 1) * width + 7) >> 3};
 }
 
-/// Whether two elements of a well-formed view share their memory.
+/// Whether two elements of a well-formed view that is not empty share their memory.
 bool overlaps_itself(const View& view);
 
 /// Whether two views have the same elements at the same indices.

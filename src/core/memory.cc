@@ -55,11 +55,10 @@ void unlock_cache() { cache.mutex.unlock(); }
 [[maybe_unused]] const int kForkHandlers =
     pthread_atfork([] { cache.mutex.lock(); }, unlock_cache, unlock_cache);
 
-/// Rounds up by at most an eighth, so that results of nearly one size share blocks.
+/// Rounds up, so that results of nearly one size share blocks. A block's last huge page is resident
+/// in full, so this is by a sixteenth at most, and the rest of the block has small pages.
 size_t block_size(size_t bytes) {
-  size_t step = std::bit_floor(bytes) / 8;
-  if (bytes >= kHugePage) step = std::max(step, kHugePage);
-  if (bytes > kCacheCap) step = kHugePage;
+  size_t step = bytes > kCacheCap ? kHugePage : std::bit_floor(bytes) / 16;
   step = std::max(step, kLarge);  // The largest page size in use.
   return (bytes + step - 1) / step * step;
 }

@@ -61,6 +61,21 @@ View::View(const void* data, DType dtype, Ints shape, Ints strides, Device devic
   read_only = true;
 }
 
+void View::check_element(std::optional<DType> own, size_t bytes, DType dtype) {
+  const DType part = real_part(dtype);
+  if (own == part) return;
+  const auto has_width_of = [&](DType t) { return bytes == static_cast<size_t>(bits(t) + 7) / 8; };
+  const bool holds_codes = !own || (is_integer(*own) && is_float(part) && bits(part) < 32);
+  // A class may be a vector of elements, as CUDA's float4 is.
+  if (holds_codes &&
+      (has_width_of(dtype) || has_width_of(part) || (!own && bytes * 8 % bits(part) == 0)))
+    return;
+  fail(Error::Kind::dtype,
+       "View: the pointer is to {}, but the dtype is {}; use cast to convert the elements, or pass "
+       "a void* to reinterpret them",
+       own ? std::string(name(*own)) : fmt::format("objects of {} bytes", bytes), name(dtype));
+}
+
 int64_t View::size() const { return count(shape); }
 
 bool View::is_row_major() const {
@@ -70,6 +85,11 @@ bool View::is_row_major() const {
     if (shape[axis] != 1 && strides[axis] != stride) return false;
   }
   return true;
+}
+
+bool View::overlaps_itself() const {
+  const Reach bytes = reach();
+  return bytes.begin != bytes.end && ndops::overlaps_itself(*this);
 }
 
 View::Reach View::reach() const { return checked_reach(*this, "reach", "the view"); }

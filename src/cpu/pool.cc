@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <csignal>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -13,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "cpu/cores.h"
 #include "cpu/targets.h"
 #include "cpu/team.h"
 #include "ndops/runtime.h"
@@ -67,11 +69,33 @@ class Avoiding {
   bool moved_ = false;
 };
 
+/// A thread that starts meanwhile never takes a signal meant for the program. Faults are left
+/// alone: blocking them would bypass the program's handlers.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t signals;
+    sigfillset(&signals);
+    for (const int fault : {SIGBUS, SIGSEGV, SIGFPE, SIGILL}) sigdelset(&signals, fault);
+    pthread_sigmask(SIG_SETMASK, &signals, &previous_);
+  }
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+  BlockedSignals(const BlockedSignals&) = delete;
+
+ private:
+  sigset_t previous_;
+};
+
 /// A thread and its mailbox. Whoever moves the state on from `posted` runs the part.
 class alignas(64) Worker {
  public:
   explicit Worker(int part) {
-    std::thread([this, part] { serve(part); }).detach();
+    const cpu_set_t cpus = usable_cpus();
+    const BlockedSignals inherited;
+    std::thread thread([this, part] { serve(part); });
+    pthread_setaffinity_np(thread.native_handle(), sizeof cpus, &cpus);
+    pthread_setname_np(thread.native_handle(), "ndops");
+    thread.detach();
   }
 
   void post(void (*body)(const void*, int), const void* context, int cpu, bool fence) {
@@ -119,7 +143,6 @@ class alignas(64) Worker {
   }
 
   [[noreturn]] void serve(int part) {
-    pthread_setname_np(pthread_self(), "ndops");
     while (true) {
       if (!spin_until([&] { return start(); })) {
         const Avoiding away(callers_cpu());

@@ -1,16 +1,12 @@
 // How many threads to use.
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
-#include <string>
 
 #include "core/fail.h"
+#include "core/text.h"
+#include "cpu/cores.h"
 #include "ndops/runtime.h"
 
 namespace ndops {
@@ -20,50 +16,24 @@ constexpr int kMaxThreads = CPU_SETSIZE;
 
 std::atomic<int> num_threads = 0;  // 0 until someone asks or sets it.
 
-/// The CPU quota of one cgroup folder, in either version's files, rounded up to whole CPUs.
-int64_t quota_of(const std::string& folder) {
-  int64_t quota = 0, period = 0;
-  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {
-    std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
-    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? (quota + period - 1) / period : kMaxThreads;
-}
-
-/// The tightest quota among this process's cgroups and their ancestors.
-int64_t cgroup_quota() {
-  int64_t cpus = kMaxThreads;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
-                                          std::getline(groups, controllers, ':') &&
-                                          std::getline(groups, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) {
-      continue;
-    }
-    const std::string root = "/sys/fs/cgroup/" + controllers;
-    path += '/';
-    for (size_t cut = 0; (cut = path.find('/', cut)) != std::string::npos; ++cut) {
-      cpus = std::min(cpus, quota_of(root + path.substr(0, cut)));
-    }
-  }
-  return cpus;
-}
-
 int default_threads() {
   if (const char* text = std::getenv("NDOPS_NUM_THREADS"); text != nullptr && *text != '\0') {
-    int count = 0;
-    if (*std::from_chars(text, text + std::strlen(text), count).ptr != '\0' || count < 1 ||
-        count > kMaxThreads) {
+    const int count = to_number<int>(text).value_or(0);
+    if (count < 1 || count > kMaxThreads) {
       fail(Error::Kind::value, "NDOPS_NUM_THREADS is {:?}; expected an integer from 1 to {}", text,
            kMaxThreads);
     }
     return count;
   }
-  cpu_set_t cpus;
-  // The call fails only on a machine with more CPUs than the set holds.
-  const int allowed =
-      sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : kMaxThreads;
-  return static_cast<int>(std::min<int64_t>(allowed, cgroup_quota()));
+  const cpu_set_t cpus = cpu::usable_cpus();
+  int64_t count = std::min<int64_t>(CPU_COUNT(&cpus), cpu::cgroup_quota());
+  // Launchers set this to share a machine among processes. A list starts with the outer level, and
+  // a bad value is OpenMP's to report.
+  if (const char* text = std::getenv("OMP_NUM_THREADS")) {
+    if (const int64_t limit = std::strtol(text, nullptr, 10); limit > 0)
+      count = std::min(count, limit);
+  }
+  return static_cast<int>(count);
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ void Reducer::drop_axes(uint32_t axes, bool keep_dims, Inferred& result) {
 }
 
 void Reducer::reduce_axes(Plan& plan, uint32_t axes, const View& out, uint64_t identity) {
-  if (plan.size() == 0) return assign(View(&identity, out.dtype, {}), out);
+  if (plan.size() == 0) return assign(View(static_cast<void*>(&identity), out.dtype, {}), out);
   point(plan.out, out);
   const bool keep_dims = out.rank() == plan.rank;
   for (int axis = 0, own = 0; axis < plan.rank; ++axis) {

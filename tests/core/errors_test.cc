@@ -59,7 +59,8 @@ TEST_F(Errors, Blocks) {
 
 TEST_F(Errors, ABadOutIsLeftUntouched) {
   float y[10] = {};
-  EXPECT_REFUSED(neg(x_, View(y, int32, {2, 5})), dtype, "neg", "out", "int32", "float32");
+  EXPECT_REFUSED(neg(x_, View(static_cast<void*>(y), int32, {2, 5})), dtype, "neg", "out", "int32",
+                 "float32");
   EXPECT_REFUSED(neg(x_, View(y, float32, {10})), value, "out", "(10,)", "(2, 5)");
   EXPECT_REFUSED(neg(x_, View(+std::as_const(y), float32, {2, 5})), value, "read-only");
   EXPECT_REFUSED(neg(x_, View(y, float32, {2, 5}, {0, 1})), value, "overlaps itself");

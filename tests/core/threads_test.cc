@@ -4,9 +4,11 @@
 
 #include <atomic>
 #include <filesystem>
+#include <fstream>
 #include <numeric>
 #include <thread>
 
+#include "cpu/cores.h"
 #include "support.h"
 
 namespace ndops::test {
@@ -107,6 +109,26 @@ TEST_F(Threads, AForkMayComeInTheMiddleOfAnotherThreadsCall) {
 }
 
 #endif
+
+TEST(Cgroups, TheTightestQuotaCountsInEitherVersion) {
+  const std::string root = testing::TempDir() + "cgroups" + std::to_string(getpid());
+  const auto write = [&](const std::filesystem::path& path, const char* text) {
+    std::filesystem::create_directories((root / path).parent_path());
+    std::ofstream(root / path) << text;
+  };
+  write("sys/fs/cgroup/job/cpu.max", "450000 100000");
+  write("sys/fs/cgroup/job/task/cpu.max", "max 100000");
+  write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "300000");
+  write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000");
+  for (const auto& [listing, cpus] : {std::pair{"0::/job/task", 5},
+                                      {"4:cpu,cpuacct:/docker/1", 3},
+                                      {"5:memory:/\n4:cpuacct,cpu:/", 3},
+                                      {"3:cpuset:/", CPU_SETSIZE}}) {
+    write("proc/self/cgroup", listing);
+    EXPECT_EQ(cpu::cgroup_quota(root), cpus) << listing;
+  }
+  std::filesystem::remove_all(root);
+}
 
 TEST(ThreadsDeathTest, TheDefaultCountFollowsTheAffinityMask) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, whose pool has no size yet.
