@@ -4,6 +4,7 @@ import math
 import time
 import timeit
 import zlib
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -80,6 +81,18 @@ def best_time(statement: str, names: dict[str, Any], rival: float = math.inf) ->
         calls = math.ceil(BATCH_SECONDS / best)
         batches += 1
     return best
+
+
+def in_turns(*calls: Callable[[], object], seconds: float = 0.3) -> list[list[float]]:
+    """The times of each call, as they take turns."""
+    times: list[list[float]] = [[] for _ in calls]
+    deadline = time.perf_counter() + seconds
+    while time.perf_counter() < deadline:
+        for call, own in zip(calls, times, strict=True):
+            start = time.perf_counter()
+            call()
+            own.append(time.perf_counter() - start)
+    return times
 
 
 @cache

@@ -1,5 +1,5 @@
 # The race against NumPy, PyTorch, ONNX Runtime and JAX. RACE holds options for bench/race.py.
-.PHONY: bench bench-docs bench-alternate bench-interfaces
+.PHONY: bench bench-docs bench-alternate bench-busy bench-interfaces
 
 WITH_MODULE = PYTHONPATH=$(BUILD)/python $(PYTHON)
 
@@ -13,6 +13,9 @@ bench-docs: build ## Run the race and 500 random cases, and update docs/performa
 
 bench-alternate: build ## Time ndops and PyTorch in turns in one process
 	$(WITH_MODULE) bench/alternate.py
+
+bench-busy: build ## Time ndops and NumPy while other processes keep every core busy
+	$(WITH_MODULE) bench/busy.py
 
 bench-interfaces: build ## Time the same calls through C++, Python, aclnn and the command
 	cmake --build $(BUILD) --target native_loops

@@ -22,12 +22,11 @@ class Adapter:
     def check_type(self, cls: Any) -> None:
         """Refuses a type of the library that means more than its values."""
 
-    def plain(self, x: Any) -> Any:
-        """`x`, or a copy whose bytes are its values. Refuses what would lose its meaning."""
-        return x
-
     def export(self, x: Any) -> Any:
-        """A capsule whose memory is ready for work queued on `stream()`."""
+        """A capsule whose memory is ready for work queued on `stream()`.
+
+        Refuses an array that would lose its meaning.
+        """
         kind, device = x.__dlpack_device__()
         stream = {"stream": self.stream(device) or 1} if kind in _DLPACK_CUDA else {}
         try:
@@ -35,8 +34,8 @@ class Adapter:
         except TypeError:  # The protocol's way to tell a producer from before DLPack 1.0.
             return x.__dlpack__(**stream)
 
-    def wrap(self, result: Tensor, like: Any) -> Any:
-        """`result` as an array of the same library as `like`, or as it is where that cannot be."""
+    def wrap(self, result: Tensor, like: Any, *others: Any) -> Any:
+        """`result` as an array of the library of these inputs, or as it is where that cannot be."""
         if hasattr(like, "__array_namespace__"):
             library = like.__array_namespace__()
         else:
@@ -47,9 +46,6 @@ class Adapter:
             return library.from_dlpack(result)
         except (BufferError, TypeError, ValueError, RuntimeError):  # It lacks the dtype.
             return result
-
-    def written(self, out: Any, plain: Any | None) -> None:
-        """Follows a write to `out`, or to the copy that `plain(out)` gave."""
 
     def stream(self, device: int) -> int:
         """The CUDA stream that the library is working on."""

@@ -20,7 +20,7 @@ class CuPy(Adapter):
         # The work goes on the array's own current stream, so there is nothing to wait for.
         return x.__dlpack__(stream=-1, max_version=(1, 0))
 
-    def wrap(self, result: Any, like: Any) -> Any:
+    def wrap(self, result: Any, like: Any, *others: Any) -> Any:
         with like.device:
             try:
                 return cupy.from_dlpack(result)

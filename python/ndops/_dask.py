@@ -28,6 +28,10 @@ class Dask(Deferred):
         if numpy_dtype(dtype) is None:
             raise TypeError(f"{name}: Dask's chunks are NumPy arrays, which cannot hold {dtype}")
         meta = np.empty((0,) * len(shape), numpy_dtype(dtype))
+        arrays = {
+            key: _without_empty_chunks(x) if isinstance(x, da.Array) else x
+            for key, x in arrays.items()
+        }
         if name == "slice":
             return _slice(arrays["x"], options["offsets"], shape, meta)
         if options.get("block") is not None:
@@ -55,8 +59,17 @@ def _elementwise(function: Function, operands: list[Any], name: str, meta: Any) 
             arguments += [x, None]
         else:
             lazy = x if isinstance(x, da.Array) else da.from_array(np.asarray(x))
-            arguments += [lazy, axes[meta.ndim - x.ndim :]]
+            arguments += [_without_empty_chunks(lazy), axes[meta.ndim - x.ndim :]]
     return da.blockwise(function, axes, *arguments, meta=meta, token=name)
+
+
+def _without_empty_chunks(x: Any) -> Any:
+    """Dask takes an axis of length 1 for a broadcast, and would repeat it for each empty chunk."""
+    kept = [[i for i, size in enumerate(sizes) if size] or [0] for sizes in x.chunks]
+    for axis, blocks in enumerate(kept):
+        if len(blocks) < x.numblocks[axis]:
+            x = x.blocks[(slice(None),) * axis + (blocks,)]
+    return x
 
 
 def _slice(x: Any, offsets: tuple[int, ...], shape: tuple[int, ...], meta: Any) -> Any:

@@ -201,7 +201,7 @@ class Deferred(Adapter):
     def apply(self, function: Function, arrays: dict[str, Any], options: dict[str, Any]) -> Any:
         raise NotImplementedError
 
-    def plain(self, x: object) -> NoReturn:
+    def export(self, x: object) -> NoReturn:
         raise TypeError(
             "a Dask array or traced tensor has no values yet, so it can only be an input"
         )

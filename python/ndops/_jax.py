@@ -20,21 +20,27 @@ class Jax(Adapter):
                 "call ndops outside them, or through jax.pure_callback"
             )
 
-    def plain(self, x: jax.Array) -> jax.Array:
+    def export(self, x: jax.Array) -> Any:
         if len(x.devices()) > 1:
             raise ValueError(
                 "the array is spread over several devices; pass one of its addressable_shards, "
                 "or jax.device_put it on one device"
             )
-        return x
+        return super().export(x)
 
-    def wrap(self, result: Tensor, like: jax.Array) -> Any:
+    def wrap(self, result: Tensor, like: jax.Array, *others: jax.Array) -> Any:
         dtype = result.dtype
         if dtype in _NEVER or (dtype in _ONLY_WITH_X64 and not jax.config.jax_enable_x64):
             return result
-        (device,) = like.devices()
+        committed = [x for x in (like, *others) if x.committed]
+        (device,) = (committed or [like])[0].devices()
+        on_cpu = device.platform == "cpu"
+        if on_cpu and not committed:
+            # As with jnp, the result may then follow other operands to their devices. DLPack
+            # would commit it.
+            with jax.default_device(device):
+                return jax.device_put(np.asarray(result))
         if dtype == "float4_e2m1":  # JAX exports it, but cannot import it.
-            on_cpu = device.platform == "cpu"
             return jax.device_put(np.asarray(result), device) if on_cpu else result
         array = jax.dlpack.from_dlpack(result)
         # DLPack knows one CPU, where JAX may have been told to make several.

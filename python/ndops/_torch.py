@@ -1,10 +1,10 @@
 """PyTorch. The extension handles ordinary tensors by itself, and asks here about the others."""
 
+import sys
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
-from torch.autograd.graph import increment_version
 
 from ._adapters import Adapter
 
@@ -24,6 +24,7 @@ class Torch(Adapter):
             )
 
     def plain(self, x: torch.Tensor) -> torch.Tensor:
+        """`x`, or a copy whose bytes are its values. Refuses what would lose its meaning."""
         if x.requires_grad and torch.is_grad_enabled():
             raise ValueError(
                 "the tensor requires grad, and ndops records no gradients; "
@@ -37,24 +38,29 @@ class Torch(Adapter):
             raise TypeError("the tensor's scale would be lost; pass its dequantize() or int_repr()")
         if x.device.type not in ("cpu", "cuda"):
             raise ValueError(f"the tensor is on {x.device}; move it to the CPU or to CUDA")
-        if torch._C._functorch.is_functorch_wrapped_tensor(x) or (
-            Torch.is_tracing and Torch.is_tracing()
-        ):
+        if _is_wrapper(x) or _is_traced():
             raise TypeError(
-                "torch.func and torch.jit.trace cannot see into ndops; call it outside them"
+                "torch.func, torch.export, make_fx and torch.jit.trace cannot see into ndops; "
+                "call it outside them"
             )
+        if x.numel() and x.data_ptr() == x.storage_offset() * x.element_size():
+            raise ValueError("the tensor has no memory behind it; pass one that holds values")
         if forward_ad.unpack_dual(x).tangent is not None:
             raise ValueError("the tensor's tangent would be lost; pass its detach()")
         return x.resolve_conj().resolve_neg()
 
-    def export(self, x: torch.Tensor) -> Any:
-        # The work goes on the tensor's own current stream, so there is nothing to wait for.
-        return x.detach().__dlpack__(stream=-1, max_version=(1, 0))
+    def describe(self, x: torch.Tensor) -> tuple[Any, ...]:
+        """The address, dtype, shape, strides and GPU of a plain tensor.
 
-    def written(self, out: torch.Tensor, plain: torch.Tensor | None) -> None:
-        if plain is not None:
-            out.copy_(plain)
-        increment_version(out)
+        `__dlpack__` would not do: before 2.9 it has no float8, and cannot say that `x` is writable.
+        """
+        return (
+            x.data_ptr(),
+            x.dtype,
+            tuple(x.shape),
+            x.stride(),
+            x.device.index if x.is_cuda else None,
+        )
 
     def stream(self, device: int) -> int:
         return int(torch.cuda.current_stream(device).cuda_stream)
@@ -68,6 +74,20 @@ class Torch(Adapter):
 
     def dtype(self, name: str) -> torch.dtype | None:
         return getattr(torch, _NAMES.get(name, name), None)
+
+
+def _is_wrapper(x: torch.Tensor) -> bool:
+    return bool(
+        torch._C._functorch.is_functorch_wrapped_tensor(x) or torch._is_functional_tensor(x)
+    )
+
+
+def _is_traced() -> bool:
+    """Whether a tracer is recording this thread, and would keep a result as a constant."""
+    make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if make_fx is not None and make_fx.get_proxy_mode() is not None:
+        return True
+    return bool(Torch.is_tracing and Torch.is_tracing())
 
 
 ADAPTER = Torch()

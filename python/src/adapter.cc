@@ -8,10 +8,8 @@
 namespace ndops::python {
 
 void Adapter::import(Operand& x) const {
-  nb::object plain = description_.attr("plain")(nb::handle(x.source));
-  x.capsule = description_.attr("export")(plain);
+  x.capsule = description_.attr("export")(nb::handle(x.source));
   from_capsule(x.capsule, x);
-  if (plain.ptr() != x.source) x.plain = std::move(plain);
   if (x.device.is_cuda()) {
     x.home = this;
     x.stream = stream(x.device);
@@ -19,12 +17,11 @@ void Adapter::import(Operand& x) const {
 }
 
 nb::object Adapter::compute(const Job& job) const {
-  return description_.attr("wrap")(tensors().compute(job), nb::handle(job.leader.source));
-}
-
-void Adapter::write(const Job& job, const Operand& out) const {
-  Library::write(job, out);
-  description_.attr("written")(nb::handle(out.source), out.plain ? out.plain : nb::none());
+  nb::list arrays;
+  for (const Operand& x : job.inputs) {
+    if (x.library == this) arrays.append(nb::handle(x.source));
+  }
+  return description_.attr("wrap")(tensors().compute(job), *arrays);
 }
 
 void* Adapter::stream(Device device) const {

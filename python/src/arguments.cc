@@ -86,6 +86,8 @@ DType to_dtype(PyObject* object) {
   const nb::str spelling(
       nb::module_::import_("ndops._dtypes").attr("spelling")(nb::handle(object)));
   const DType dtype = parse_dtype(nb::cast<std::string_view>(spelling));
+  constexpr Py_ssize_t kMostKnown = 64;  // A program may make new classes that name a dtype.
+  if (PyDict_Size(known) == kMostKnown) PyDict_Clear(known);
   nb::handle cache(known);
   cache[nb::handle(object)] = static_cast<int>(dtype);
   return dtype;
@@ -119,8 +121,11 @@ nb::object to_python(Ints values) {
 std::shared_ptr<void> share(nb::object object) {
   return {object.release().ptr(), [](PyObject* held) {
             if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire acquire;
-            Py_DECREF(held);
+            exit_safe([held] {
+              const PyGILState_STATE state = PyGILState_Ensure();
+              Py_DECREF(held);
+              PyGILState_Release(state);
+            });
           }};
 }
 

@@ -63,29 +63,12 @@ Device device_of(DLDevice device) {
          static_cast<int>(device.device_type));
 }
 
-// PyTorch's float4 counts bytes, each a pair of elements along the last axis.
-void split_pairs(View& view) {
-  if (view.rank() == 0) {
-    view.shape = {1};
-    view.strides = {1};
-  }
-  const int last = view.rank() - 1;
-  if (view.shape[last] > 1 && view.strides[last] != 1) {
-    refuse(PyExc_ValueError,
-           "float4 pairs need a last axis of stride 1, not %lld; undo the transposition or step",
-           static_cast<long long>(view.strides[last]));
-  }
-  for (int64_t& stride : view.strides) stride *= 2;
-  view.shape[last] *= 2;
-  view.strides[last] = 1;
-}
-
 template <class Managed>
 constexpr const char* kCapsuleName =
     std::is_same_v<Managed, DLManagedTensor> ? "dltensor" : "dltensor_versioned";
 
 template <class Managed>
-Managed* manage(Tensor tensor) {
+Managed* manage(Tensor tensor, [[maybe_unused]] bool copied) {
   struct Export {
     Managed managed;
     Tensor tensor;
@@ -106,7 +89,8 @@ Managed* manage(Tensor tensor) {
   managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
   if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
     managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
-    managed.flags = held.read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
+    managed.flags = (held.read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
+                    (copied ? DLPACK_FLAG_BITMASK_IS_COPIED : 0);
   }
   return &managed;
 }
@@ -119,13 +103,30 @@ Managed* peek(PyObject* capsule) {
 }
 
 template <class Managed>
-nb::object encapsulate(const Tensor& tensor) {
-  return checked(PyCapsule_New(manage<Managed>(tensor), kCapsuleName<Managed>, [](PyObject* self) {
-    if (auto* managed = peek<Managed>(self)) managed->deleter(managed);
-  }));
+nb::object encapsulate(const Tensor& tensor, bool copied) {
+  return checked(
+      PyCapsule_New(manage<Managed>(tensor, copied), kCapsuleName<Managed>, [](PyObject* self) {
+        if (auto* managed = peek<Managed>(self)) managed->deleter(managed);
+      }));
 }
 
 }  // namespace
+
+void split_pairs(View& view) {
+  if (view.rank() == 0) {
+    view.shape = {1};
+    view.strides = {1};
+  }
+  const int last = view.rank() - 1;
+  if (view.shape[last] > 1 && view.strides[last] != 1) {
+    refuse(PyExc_ValueError,
+           "float4 pairs need a last axis of stride 1, not %lld; undo the transposition or step",
+           static_cast<long long>(view.strides[last]));
+  }
+  for (int64_t& stride : view.strides) stride *= 2;
+  view.shape[last] *= 2;
+  view.strides[last] = 1;
+}
 
 void from_dlpack(const DLTensor& tensor, uint64_t flags, Operand& view) {
   const auto rank = static_cast<size_t>(tensor.ndim);
@@ -167,12 +168,12 @@ void from_capsule(nb::handle capsule, Operand& view) {
 DLDevice to_dlpack(Device device) { return {device.is_cuda() ? kDLCUDA : kDLCPU, device.index}; }
 
 DLManagedTensorVersioned* to_dlpack(Tensor tensor) {
-  return manage<DLManagedTensorVersioned>(std::move(tensor));
+  return manage<DLManagedTensorVersioned>(std::move(tensor), false);
 }
 
-nb::object to_capsule(const Tensor& tensor, bool versioned) {
-  return versioned ? encapsulate<DLManagedTensorVersioned>(tensor)
-                   : encapsulate<DLManagedTensor>(tensor);
+nb::object to_capsule(const Tensor& tensor, bool versioned, bool copied) {
+  return versioned ? encapsulate<DLManagedTensorVersioned>(tensor, copied)
+                   : encapsulate<DLManagedTensor>(tensor, copied);
 }
 
 }  // namespace ndops::python

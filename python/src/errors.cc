@@ -1,5 +1,6 @@
 #include "errors.h"
 
+#include "gil.h"
 #include "ndops/error.h"
 
 namespace ndops::python {
@@ -37,7 +38,7 @@ void set_error(const Error& error) {
 
 void set_python_error() noexcept {
   try {
-    throw;
+    exit_safe([] { throw; });
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const Error& error) {

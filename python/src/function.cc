@@ -147,7 +147,7 @@ class Function::Invocation {
 
   nb::object run() {
     const Call call(function_.op_, args_);
-    const Job job{call, function_.op_, args_, *leader_, large_ || is_large(call.shape())};
+    const Job job{call, function_.op_, args_, inputs_, *leader_, large_ || is_large(call.shape())};
     if (call.device().is_cuda()) [[unlikely]]
       return run_on_gpu(job);
     if (!out()) return leader_->library->compute(job);

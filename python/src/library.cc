@@ -19,11 +19,10 @@ const Library& adapter_for(nb::handle description) {
   static auto& adapters = *new std::unordered_map<PyObject*, const Adapter*>;
   if (auto found = adapters.find(description.ptr()); found != adapters.end()) return *found->second;
   const nb::object path = description.attr("path");
-  const Adapter* adapter = path.equal(nb::str("torch")) ? new_torch_adapter(description) : nullptr;
-  if (!adapter) {
-    const bool deferred = path.equal(nb::str("deferred"));
-    adapter = new Adapter(description, deferred ? Library::Kind::deferred : Library::Kind::array);
-  }
+  const auto kind =
+      path.equal(nb::str("deferred")) ? Library::Kind::deferred : Library::Kind::array;
+  const Adapter* adapter = path.equal(nb::str("torch")) ? new_torch_adapter(description)
+                                                        : new Adapter(description, kind);
   description.inc_ref();
   return *adapters.emplace(description.ptr(), adapter).first->second;
 }
@@ -42,14 +41,32 @@ const Library& classify(nb::handle type) {
 
 const Library& library_of(PyTypeObject* type) {
   if (type == ndarray_type()) return numpy_arrays();
-  // The GIL guards this. It holds each type, so that no address comes to mean another one.
-  static auto& known = *new std::unordered_map<PyTypeObject*, const Library*>;
-  if (auto found = known.find(type); found != known.end()) return *found->second;
+  struct Entry {
+    const Library* library;
+    nb::object watch;  ///< Erases the entry when the type dies, as its address may be reused.
+  };
+  static auto& known = *new std::unordered_map<PyTypeObject*, Entry>;  // The GIL guards it.
+  if (auto found = known.find(type); found != known.end()) return *found->second.library;
   const nb::handle object(reinterpret_cast<PyObject*>(type));
   const Library& library = classify(object);
-  object.inc_ref();
-  known.emplace(type, &library);
+  const nb::object forget = nb::cpp_function([type](nb::handle) { known.erase(type); });
+  known.emplace(type, Entry{&library, nb::weakref(object, forget)});
   return library;
+}
+
+void check_original(const Job& job, const Operand& out, Ints strides, int64_t item_size) {
+  if (out.size() == 0) return;
+  View units(out.data, DType::uint8, {item_size});
+  for (int axis = 0; axis < out.rank(); ++axis) {
+    if (out.shape[axis] == 1) continue;
+    units.shape.push_back(out.shape[axis]);
+    units.strides.push_back(strides[axis]);
+  }
+  if (units.overlaps_itself()) {
+    refuse(PyExc_ValueError, "%s: out overlaps itself, with shape %s and strides %s",
+           std::string(job.op.info.function).c_str(), to_string(out.shape).c_str(),
+           to_string(strides).c_str());
+  }
 }
 
 void import(PyObject* source, Operand& x) {

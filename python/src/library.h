@@ -1,8 +1,8 @@
 #pragma once
 
-#include "errors.h"
+#include "gil.h"
 #include "ndops/catalogue.h"
-#include "openmp.h"
+#include "ndops/team.h"
 
 // What the operators need from an array library: a view of its arrays, and new ones for results.
 namespace ndops::python {
@@ -29,16 +29,17 @@ struct Job {
   const Call& call;
   const Operator& op;
   const Args& args;
+  std::span<const Operand> inputs;
   const Operand& leader;  ///< The input whose library gets the result.
   bool large;             ///< Worth releasing the GIL for.
 
-  bool on_torch_tensors() const;
+  Team team() const;
 
   template <class Work>
   void unlocked(const Work& work) const {
     if (!large) return work();
-    const TeamScope team(torch_team(on_torch_tensors()));
-    const nb::gil_scoped_release release;
+    const TeamScope scope(team());
+    const ReleasedGil released;
     work();
   }
   void fill(const View& fresh) const {
@@ -65,12 +66,16 @@ class Library {
   virtual void write(const Job& job, const Operand& out) const {
     job.unlocked([&] { job.call.run(out); });
   }
+  /// The library's own threads, if calls on its arrays should run on those.
+  virtual Team team() const { return nullptr; }
 
   const Kind kind;
 
  protected:
   ~Library() = default;
 };
+
+inline Team Job::team() const { return leader.library->team(); }
 
 /// A library that a class of ndops/_adapters.py describes.
 class Adapter : public Library {
@@ -81,7 +86,6 @@ class Adapter : public Library {
 
   void import(Operand& x) const override;
   nb::object compute(const Job& job) const override;
-  void write(const Job& job, const Operand& out) const override;
 
   /// The library's current stream on a GPU.
   virtual void* stream(Device device) const;
@@ -99,6 +103,10 @@ class Adapter : public Library {
 /// A type that no library has is an error.
 const Library& library_of(PyTypeObject* type);
 
+/// Refuses an `out` that overlaps itself. A call checks only the view that it writes, which is of
+/// a copy where `out.plain` is set. `strides` and `item_size` are in one unit.
+void check_original(const Job& job, const Operand& out, Ints strides, int64_t item_size);
+
 /// Imports `source` as an array.
 void import(PyObject* source, Operand& x);
 
@@ -107,7 +115,6 @@ PyTypeObject* ndarray_type();
 const Library& numpy_arrays();
 const Library& numpy_scalars();
 const Library& tensors();
-/// Null if this PyTorch lacks DLPack's C exchange API.
 const Adapter* new_torch_adapter(nb::handle description);
 
 }  // namespace ndops::python

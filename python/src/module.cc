@@ -18,20 +18,18 @@ void bind_runtime(nb::module_& module) {
   module.def(
       "get_num_threads", get_num_threads,
       "How many threads a call on the CPU may use. The default is NDOPS_NUM_THREADS, or else "
-      "what the affinity mask and the cgroup quota allow.");
+      "what the affinity mask, the cgroup quota and OMP_NUM_THREADS allow.");
   module.def(
       "simd_target", [] { return to_python(simd_target()); },
       "The instruction set that the CPU kernels use.");
   module.def("cached_bytes", cached_bytes,
              "The bytes of freed results that ndops keeps for reuse: at most 256 MiB.");
   module.def("empty_cache", empty_cache, "Gives the memory of freed results back to the system.");
-  module.def(
-      "synchronize",
-      [](int device, intptr_t stream) {
-        const cuda::StreamScope scope(to_stream(stream));
-        cuda::synchronize(device);
-      },
-      nb::call_guard<nb::gil_scoped_release>());
+  module.def("synchronize", [](int device, intptr_t stream) {
+    const cuda::StreamScope scope(to_stream(stream));
+    const ReleasedGil released;
+    cuda::synchronize(device);
+  });
 }
 
 void bind_manifests(nb::module_& module) {

@@ -9,13 +9,11 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "arguments.h"
 #include "core/nibbles.h"
-#include "ndops/error.h"
 #include "ndops/ops.h"
-#include "ndops/runtime.h"
+#include "numpy_memory.h"
 
 namespace ndops::python {
 namespace {
@@ -56,53 +54,8 @@ PyArray_Descr* descr_for(DType dtype, const Operand& like) {
   return descr == Py_None ? nullptr : reinterpret_cast<PyArray_Descr*>(Py_NewRef(descr));
 }
 
-// A NumPy allocator over the result cache, so that results own their data as any array does.
-// NumPy does not always know a block's size when it frees it, so a header holds that.
-namespace memory {
-
-constexpr size_t kHeader = 64;
-
-size_t& size_of(void* data) {
-  return *reinterpret_cast<size_t*>(static_cast<char*>(data) - kHeader);
-}
-
-// A freed small block waits here for the next result of its size. The GIL guards these.
-constexpr size_t kSmall = 4096;
-void* spares[kSmall / kHeader + 1];
-
-void* malloc(void*, size_t size) noexcept try {
-  size = (size + kHeader - 1) / kHeader * kHeader;
-  if (size <= kSmall && spares[size / kHeader]) return std::exchange(spares[size / kHeader], {});
-  void* data = static_cast<char*>(allocate(size + kHeader)) + kHeader;
-  size_of(data) = size;
-  return data;
-} catch (const Error&) {
-  return nullptr;
-}
-
-void free(void*, void* data, size_t) noexcept {
-  if (data && size_of(data) <= kSmall) std::swap(data, spares[size_of(data) / kHeader]);
-  if (data) deallocate(&size_of(data), size_of(data) + kHeader);
-}
-
-void* calloc(void*, size_t count, size_t size) noexcept {
-  void* data = malloc(nullptr, count * size);
-  return data ? std::memset(data, 0, count * size) : nullptr;
-}
-
-void* realloc(void*, void* old, size_t size) noexcept {
-  void* data = malloc(nullptr, size);
-  if (data && old) {
-    std::memcpy(data, old, std::min(size, size_of(old)));
-    free(nullptr, old, 0);
-  }
-  return data;
-}
-
-PyDataMem_Handler handler = {"ndops", 1, {nullptr, malloc, calloc, realloc, free}};
-PyObject* capsule = nullptr;
-
-}  // namespace memory
+// Results own their data as any array does, through an allocator of ours.
+PyObject* handler_capsule = nullptr;
 
 // Takes over `descr`. `strides` count elements.
 nb::object new_array(PyArray_Descr* descr, const Dims& shape, const Dims& strides) {
@@ -113,7 +66,7 @@ nb::object new_array(PyArray_Descr* descr, const Dims& shape, const Dims& stride
     bytes *= shape[axis];
     steps[axis] = strides[axis] * item;
   }
-  void* data = memory::malloc(nullptr, bytes);
+  void* data = numpy_memory::malloc(nullptr, bytes);
   if (!data) {
     Py_DECREF(descr);
     refuse(PyExc_MemoryError, "cannot allocate %lld bytes for a result of shape %s",
@@ -122,9 +75,9 @@ nb::object new_array(PyArray_Descr* descr, const Dims& shape, const Dims& stride
   PyObject* array = PyArray_NewFromDescr(&PyArray_Type, descr, shape.size(), shape.data(), steps,
                                          data, NPY_ARRAY_WRITEABLE, nullptr);
   if (!array) {
-    memory::free(nullptr, data, 0);
+    numpy_memory::free(nullptr, data, 0);
   } else {
-    reinterpret_cast<PyArrayObject_fields*>(array)->mem_handler = Py_NewRef(memory::capsule);
+    reinterpret_cast<PyArrayObject_fields*>(array)->mem_handler = Py_NewRef(handler_capsule);
     PyArray_ENABLEFLAGS(as_array(array), NPY_ARRAY_OWNDATA);
   }
   return checked(array);
@@ -203,6 +156,9 @@ class NumPy : public Library {
   }
 
   void write(const Job& job, const Operand& out) const final {
+    if (PyArrayObject* array = as_array(out.source); out.plain) {
+      check_original(job, out, Ints(PyArray_STRIDES(array), out.rank()), PyArray_ITEMSIZE(array));
+    }
     // An `out` that does not suit the call goes the usual way, to be refused there.
     if (bits(out.dtype) == 4 && job.op.info.role == Operator::Role::slice &&
         job.leader.library == this && out.dtype == job.call.dtype() &&
@@ -239,8 +195,9 @@ constexpr NumPyScalars kScalars;
 
 void init_numpy() {
   if (PyArray_ImportNumPyAPI() != 0) nb::raise_python_error();
-  memory::capsule =
-      checked(PyCapsule_New(&memory::handler, "mem_handler", nullptr)).release().ptr();
+  using namespace numpy_memory;
+  static PyDataMem_Handler handler = {"ndops", 1, {nullptr, malloc, calloc, realloc, free}};
+  handler_capsule = checked(PyCapsule_New(&handler, "mem_handler", nullptr)).release().ptr();
 }
 
 PyTypeObject* ndarray_type() { return &PyArray_Type; }

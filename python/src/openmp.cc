@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #include <utility>
 
@@ -60,16 +59,10 @@ bool connect() {
 
 }  // namespace
 
-Team torch_team(bool for_torch_tensors) {
-  static PyObject* const name = PyUnicode_InternFromString("torch._C");
+Team torch_team() {
   static bool asked = false;
-  if (!asked && PyDict_GetItem(PyImport_GetModuleDict(), name)) {
-    asked = true;
-    usable = connect();
-  }
-  if (!usable) return nullptr;
-  thread_local const bool is_main = gettid() == getpid();
-  return for_torch_tensors || is_main ? run_parts : nullptr;
+  if (!std::exchange(asked, true)) usable = connect();
+  return usable ? run_parts : nullptr;
 }
 
 }  // namespace ndops::python

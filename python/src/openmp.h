@@ -4,10 +4,10 @@
 
 namespace ndops::python {
 
-/// PyTorch's OpenMP threads, if it has been imported and they are safe to use; else null.
+/// PyTorch's OpenMP threads, if they are safe to use; else null. PyTorch has been imported.
 ///
-/// OpenMP starts a team for each thread that calls it, so threads other than the main one get this
-/// only `for_torch_tensors`, where PyTorch would have started theirs too.
-Team torch_team(bool for_torch_tensors);
+/// A team ends with a barrier that waits for every thread, started or not, which on a busy machine
+/// takes milliseconds. So only calls on tensors get it, where PyTorch would wait likewise.
+Team torch_team();
 
 }  // namespace ndops::python

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "function.h"
+#include "gil.h"
 #include "module.h"
 
 namespace ndops::python {
@@ -100,7 +101,7 @@ void bind_operators(nb::module_& module) {
   }
   if (PyModule_AddFunctions(module.ptr(), methods) != 0) nb::raise_python_error();
   module.def("infer", [](const char* name, const nb::dict& arguments) {
-    return find_function(name).infer(arguments);
+    return exit_safe([&] { return find_function(name).infer(arguments); });
   });
 }
 

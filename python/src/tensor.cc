@@ -16,9 +16,19 @@ using namespace nb::literals;
 struct PyTensor {
   Tensor tensor;
   const Adapter* home = nullptr;  ///< See `Operand::home`.
+  PyObject* base = nullptr;       ///< The object that the tensor's owner holds, if any.
 
   void* stream() const { return home ? home->stream(tensor.device) : nullptr; }
 };
+
+/// Lets the garbage collector find a cycle through `base`, while no other C++ object holds that.
+int traverse(PyObject* object, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(object));
+  if (!nb::inst_ready(object)) return 0;
+  const PyTensor& self = *nb::inst_ptr<PyTensor>(object);
+  if (self.tensor.owner().use_count() == 1) Py_VISIT(self.base);
+  return 0;
+}
 
 class Tensors final : public Library {
  public:
@@ -44,7 +54,7 @@ class Tensors final : public Library {
 Tensor on_cpu(const PyTensor& self) {
   if (!self.home) return self.tensor;
   const cuda::StreamScope scope(self.stream());
-  const nb::gil_scoped_release release;
+  const ReleasedGil released;
   Tensor result = copy(self.tensor, Device::cpu());
   cuda::synchronize(self.tensor.device.index);
   return result;
@@ -84,7 +94,7 @@ PyTensor from_buffer(nb::handle data, nb::handle dtype_argument, nb::handle shap
   }
   view.data = buffer->buf;
   view.read_only = buffer->readonly;
-  return {Tensor(view, share(std::move(memory)))};
+  return {.tensor = Tensor(view, share(memory)), .base = memory.ptr()};
 }
 
 nb::object dlpack_device(const PyTensor& self) {
@@ -101,7 +111,7 @@ nb::object dlpack(const PyTensor& self, nb::handle stream, nb::handle max_versio
       refuse(PyExc_BufferError, "cannot export a tensor on %s to DLPack's device %R",
              to_string(self.tensor.device).c_str(), dl_device.ptr());
     }
-    return to_capsule(on_cpu(self), versioned);
+    return to_capsule(on_cpu(self), versioned, true);
   }
   const cuda::StreamScope scope(self.stream());
   // The unversioned form cannot mark memory as read-only.
@@ -113,10 +123,10 @@ nb::object dlpack(const PyTensor& self, nb::handle stream, nb::handle max_versio
   constexpr intptr_t kUnordered = -1;
   const intptr_t consumer = stream.is_none() ? 0 : nb::cast<intptr_t>(stream);
   if (self.home && consumer != kUnordered && to_stream(consumer) != self.stream()) {
-    const nb::gil_scoped_release release;
+    const ReleasedGil released;
     cuda::synchronize(tensor.device.index);
   }
-  return to_capsule(tensor, versioned);
+  return to_capsule(tensor, versioned, !shares);
 }
 
 // A cast for printing, which manifests have no say in.
@@ -133,7 +143,9 @@ const Library& tensors() {
 }
 
 void bind_tensor(nb::module_& module) {
-  nb::class_<PyTensor> type(module, "Tensor", R"(A row-major array of any dtype.
+  static const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(traverse)}, {}};
+  nb::class_<PyTensor> type(module, "Tensor", nb::type_slots(slots),
+                            R"(A row-major array of any dtype.
 
 A result is a Tensor where the caller's library lacks its dtype. Every operator takes one.
 
@@ -147,9 +159,10 @@ Tensor([0.3125, 16.0, -96.0], dtype=hifloat8)
       .def_prop_ro("nbytes", [](const PyTensor& self) { return self.tensor.nbytes(); })
       .def_prop_ro("device",
                    [](const PyTensor& self) { return to_python(to_string(self.tensor.device)); })
-      .def("tobytes", to_bytes, "The elements in row-major order; float4 packed, low nibble first.")
+      .def("tobytes", kExitSafe<to_bytes>,
+           "The elements in row-major order; float4 packed, low nibble first.")
       .def("__dlpack_device__", dlpack_device)
-      .def("__dlpack__", dlpack, nb::kw_only(), "stream"_a = nb::none(),
+      .def("__dlpack__", kExitSafe<dlpack>, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("_widen", widen)
       .def("_bytes", [](const PyTensor& self) {
@@ -165,7 +178,7 @@ Tensor([0.3125, 16.0, -96.0], dtype=hifloat8)
   module.def("scalar", [](nb::handle number, nb::handle dtype) {
     return PyTensor{copy(Scalar(to_number(number.ptr()), to_dtype(dtype.ptr())), Device::cpu())};
   });
-  module.def("frombuffer", from_buffer, "data"_a, "dtype"_a, "shape"_a,
+  module.def("frombuffer", kExitSafe<from_buffer>, "data"_a, "dtype"_a, "shape"_a,
              R"(A Tensor over the bytes of `data`, which are not copied.
 
 The bytes are the elements in row-major order, with float4 packed low nibble first.

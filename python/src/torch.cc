@@ -1,12 +1,12 @@
-// PyTorch through DLPack's C exchange API. Tensors that are out of the ordinary take the
-// `Adapter`'s way, where ndops/_torch.py resolves or refuses them.
+// PyTorch. Ordinary tensors go through DLPack's C exchange API. The others, and all those of a
+// release before 2.10, go to ndops/_torch.py, which resolves, refuses or describes them.
 
 #include <array>
-#include <typeinfo>
 
 #include "arguments.h"
 #include "dlpack.h"
 #include "library.h"
+#include "openmp.h"
 
 namespace ndops::python {
 namespace {
@@ -20,12 +20,13 @@ bool ask(PyObject* x, PyObject* method) { return is_true(PyObject_CallMethodNoAr
 
 class Torch final : public Adapter {
  public:
-  Torch(nb::handle description, const nb::module_& torch, const DLPackExchangeAPI& api)
+  Torch(nb::handle description, const nb::module_& torch, const DLPackExchangeAPI* api)
       : Adapter(description),
         api_(api),
         is_grad_enabled_(hold(torch.attr("is_grad_enabled"))),
         is_tracing_(hold(description.attr("is_tracing"))),
         forward_ad_(hold(torch.attr("autograd").attr("forward_ad").attr("__dict__"))),
+        python_dispatch_(hold(torch.attr("utils").attr("_python_dispatch").attr("__dict__"))),
         increment_version_(hold(torch.attr("autograd").attr("graph").attr("increment_version"))),
         empty_strided_(hold(torch.attr("empty_strided"))),
         keywords_(hold(nb::make_tuple(nb::handle(intern("dtype")), nb::handle(intern("device"))))) {
@@ -35,9 +36,12 @@ class Torch final : public Adapter {
   }
 
   void import(Operand& x) const override {
-    if (!import_plain(x)) {
-      Adapter::import(x);
-    } else if (x.device.is_cuda()) {
+    if (api_ == nullptr || !import_ordinary(x)) {
+      nb::object plain = description().attr("plain")(nb::handle(x.source));
+      describe(plain, x);
+      if (plain.ptr() != x.source) x.plain = std::move(plain);
+    }
+    if (x.device.is_cuda()) {
       x.home = this;
       x.stream = stream(x.device);
     }
@@ -48,79 +52,111 @@ class Torch final : public Adapter {
     PyObject* dtype = dtypes_[static_cast<int>(call.dtype())];
     const bool pairs = forms_pairs(call.dtype(), call.shape());
     if (dtype == Py_None || (bits(call.dtype()) == 4 && !pairs)) return tensors().compute(job);
-    return call.device().is_cuda() ? compute_on_gpu(job, dtype, pairs) : compute_on_cpu(job, pairs);
+    return call.device().is_cuda() || api_ == nullptr ? compute_in_theirs(job, dtype, pairs)
+                                                      : compute_in_ours(job, pairs);
   }
 
   void write(const Job& job, const Operand& out) const override {
-    if (out.plain) return Adapter::write(job, out);
-    job.unlocked([&] { job.call.run(out); });
+    const nb::handle tensor(out.source);
+    if (out.plain) {
+      Dims strides;
+      to_ints(tensor.attr("stride")().ptr(), strides);
+      check_original(job, out, strides, 1);
+    }
+    Library::write(job, out);
+    if (out.plain) tensor.attr("copy_")(out.plain);
     checked(PyObject_CallOneArg(increment_version_, out.source));
   }
 
   void* stream(Device device) const override {
+    if (api_ == nullptr) return Adapter::stream(device);
     void* current = nullptr;
-    if (api_.current_work_stream(kDLCUDA, device.index, &current) != 0) nb::raise_python_error();
+    if (api_->current_work_stream(kDLCUDA, device.index, &current) != 0) nb::raise_python_error();
     return current;
   }
 
   // PyTorch's allocator reuses memory in stream order.
   void retain(const Operand&) const override {}
 
+  Team team() const override { return torch_team(); }
+
  private:
-  bool import_plain(Operand& x) const {
+  bool import_ordinary(Operand& x) const {
     if (is_recorded(x.source) || ask(x.source, is_neg_)) return false;
     DLTensor tensor;
-    if (api_.dltensor_from_py_object_no_sync(x.source, &tensor) != 0) {
+    if (api_->dltensor_from_py_object_no_sync(x.source, &tensor) != 0) {
       PyErr_Clear();
       return false;
     }
+    if (lacks_memory(x.source, tensor)) return false;
     from_dlpack(tensor, 0, x);
     return !is_complex(x.dtype) || !ask(x.source, is_conj_);
   }
 
-  // Whether autograd, in either direction, or the tracer may expect to see what is done to it.
+  // A wrapper of torch.func, or a tensor whose storage was freed, lies at its offset from null.
+  bool lacks_memory(PyObject* source, const DLTensor& tensor) const {
+    const uintptr_t address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+    if (address >> 44 != 0) return false;  // No offset is that large, and most addresses are.
+    const nb::object offset = checked(PyObject_CallMethodNoArgs(source, storage_offset_));
+    return address == nb::cast<uintptr_t>(offset) * (tensor.dtype.bits * tensor.dtype.lanes / 8);
+  }
+
+  void describe(nb::handle tensor, Operand& x) const {
+    const nb::tuple facts(description().attr("describe")(tensor));
+    x.data = PyLong_AsVoidPtr(nb::object(facts[0]).ptr());
+    x.dtype = to_dtype(nb::object(facts[1]).ptr());
+    x.shape = x.strides = {};
+    to_ints(nb::object(facts[2]).ptr(), x.shape);
+    to_ints(nb::object(facts[3]).ptr(), x.strides);
+    x.device = facts[4].is_none() ? Device::cpu() : Device::cuda(nb::cast<int>(facts[4]));
+    if (bits(x.dtype) == 4) split_pairs(x);
+  }
+
+  // Whether autograd, in either direction, or a tracer may expect to see what is done to it.
   bool is_recorded(PyObject* tensor) const {
     PyObject* dual_level = PyDict_GetItem(forward_ad_, current_level_);
     return (dual_level && PyLong_AsLong(dual_level) >= 0) ||
+           PyDict_GetItem(python_dispatch_, in_dispatch_mode_) != Py_False ||
            (is_tracing_ != Py_None && is_true(PyObject_CallNoArgs(is_tracing_))) ||
            (is_true(PyObject_GetAttr(tensor, requires_grad_)) &&
             is_true(PyObject_CallNoArgs(is_grad_enabled_)));
   }
 
   // The memory is ours, for its huge pages and the result cache.
-  nb::object compute_on_cpu(const Job& job, bool pairs) const {
+  nb::object compute_in_ours(const Job& job, bool pairs) const {
     Tensor result(job.call.dtype(), job.call.shape());
     if (!pairs) result.strides = job.call.natural_strides();
     job.fill(result);
     DLManagedTensorVersioned* managed = to_dlpack(std::move(result));
     void* object = nullptr;
-    if (api_.managed_tensor_to_py_object_no_sync(managed, &object) != 0) nb::raise_python_error();
+    if (api_->managed_tensor_to_py_object_no_sync(managed, &object) != 0) nb::raise_python_error();
     return nb::steal(static_cast<PyObject*>(object));
   }
 
   // A tensor that PyTorch made itself, as `record_stream` ignores memory lent through DLPack.
-  nb::object compute_on_gpu(const Job& job, PyObject* dtype, bool pairs) const {
+  nb::object compute_in_theirs(const Job& job, PyObject* dtype, bool pairs) const {
     Dims shape = job.call.shape();
     if (pairs) shape.end()[-1] /= 2;
     const Dims strides = pairs ? row_major_strides(shape) : job.call.natural_strides();
     const nb::object shape_tuple = to_python(shape), strides_tuple = to_python(strides);
-    const nb::int_ device(job.call.device().index);
+    const nb::object device = job.call.device().is_cuda()
+                                  ? nb::object(nb::int_(job.call.device().index))
+                                  : nb::object(nb::str("cpu"));
     PyObject* arguments[] = {shape_tuple.ptr(), strides_tuple.ptr(), dtype, device.ptr()};
     nb::object result = checked(PyObject_Vectorcall(empty_strided_, arguments, 2, keywords_));
 
-    DLTensor tensor;
-    if (api_.dltensor_from_py_object_no_sync(result.ptr(), &tensor) != 0) nb::raise_python_error();
     Operand view;
     view.source = result.ptr();
-    from_dlpack(tensor, 0, view);
+    if (api_ == nullptr || !import_ordinary(view)) describe(result, view);
     job.fill(view);
     return result;
   }
 
-  const DLPackExchangeAPI& api_;
+  const DLPackExchangeAPI* const api_;  ///< Null where PyTorch lacks it.
   PyObject* const is_grad_enabled_;
   PyObject* const is_tracing_;
   PyObject* const forward_ad_;
+  PyObject* const python_dispatch_;
   PyObject* const increment_version_;
   PyObject* const empty_strided_;
   PyObject* const keywords_;
@@ -128,22 +164,27 @@ class Torch final : public Adapter {
   PyObject* const is_neg_ = intern("is_neg");
   PyObject* const is_conj_ = intern("is_conj");
   PyObject* const current_level_ = intern("_current_level");
+  PyObject* const storage_offset_ = intern("storage_offset");
+  PyObject* const in_dispatch_mode_ = intern("_is_in_torch_dispatch_mode");
   std::array<PyObject*, kNumDTypes> dtypes_{};  ///< None where PyTorch has no such dtype.
 };
 
-}  // namespace
-
-bool Job::on_torch_tensors() const { return typeid(*leader.library) == typeid(Torch); }
-
-const Adapter* new_torch_adapter(nb::handle description) {
-  const nb::module_ torch = nb::module_::import_("torch");
+const DLPackExchangeAPI* exchange_api(const nb::module_& torch) {
   const nb::object capsule =
       nb::getattr(torch.attr("Tensor"), "__dlpack_c_exchange_api__", nb::none());
   constexpr const char* kName = "dlpack_exchange_api";
   if (!PyCapsule_IsValid(capsule.ptr(), kName)) return nullptr;
-  const auto& api = *static_cast<DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.ptr(), kName));
-  if (api.header.version.major != DLPACK_MAJOR_VERSION) return nullptr;
-  return api.dltensor_from_py_object_no_sync ? new Torch(description, torch, api) : nullptr;
+  const auto* api = static_cast<DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  const bool usable =
+      api->header.version.major == DLPACK_MAJOR_VERSION && api->dltensor_from_py_object_no_sync;
+  return usable ? api : nullptr;
+}
+
+}  // namespace
+
+const Adapter* new_torch_adapter(nb::handle description) {
+  const nb::module_ torch = nb::module_::import_("torch");
+  return new Torch(description, torch, exchange_api(torch));
 }
 
 }  // namespace ndops::python

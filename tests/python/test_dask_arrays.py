@@ -1,6 +1,8 @@
 import os
 import signal
 
+import dask.array as da
+import distributed
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,8 +10,6 @@ from hypothesis import strategies as st
 
 import ndops as nd
 from drawing import assert_bits, axes_of, random_array, windows
-
-da = pytest.importorskip("dask.array")
 
 
 @st.composite
@@ -29,7 +29,7 @@ def check(lazy, expected):
 @settings(max_examples=40)
 @given(st.data(), st.sampled_from(["int8", "uint32", "float4_e2m1fn"]), st.booleans())
 def test_chunks_give_the_same_bits_as_the_whole(data, name, keep_dims):
-    shape = data.draw(st.lists(st.integers(2, 9), max_size=3))
+    shape = data.draw(st.lists(st.sampled_from([0, 1, 1, 2, 5, 9]), max_size=3))
     x = random_array(np.random.default_rng(0), name, shape)
     y = random_array(np.random.default_rng(1), name, shape[1:])
     lazy, axes = data.draw(chunked(x)), data.draw(axes_of(x.ndim))
@@ -50,6 +50,12 @@ def test_chunks_give_the_same_bits_as_the_whole(data, name, keep_dims):
     ]:
         check(function(lazy), function(x))
     check(nd.maximum(lazy, data.draw(chunked(y))), nd.maximum(x, y))
+
+
+def test_empty_chunks_beside_one_element():
+    x = da.from_array(np.int8([5]), ((0, 1, 0),))
+    check(nd.maximum(x, 0), np.int8([5]))
+    check(nd.maximum(x, da.from_array(np.int8([1, 7, 3]), 1)), np.int8([5, 7, 5]))
 
 
 def test_a_number_passed_to_a_fused_function_takes_the_dtype():
@@ -75,7 +81,6 @@ def test_calls_are_checked_at_once_and_compute_nothing():
 
 
 def test_a_cluster_that_loses_a_worker(tmp_path):
-    distributed = pytest.importorskip("distributed")
     x = np.random.default_rng(0).normal(size=(100, 60)).astype("float16")
     marker = tmp_path / "killed"
 

@@ -1,11 +1,12 @@
 """PyTorch, CuPy and JAX arrays on a GPU. Without one, all of this is skipped."""
 
+import jax
 import numpy as np
 import pytest
+import torch
 
 import ndops as nd
 
-torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 VALUES = np.random.default_rng(0).normal(size=(67, 130)).astype("float32")
@@ -100,7 +101,6 @@ def test_cupy(call):
 
 @pytest.mark.parametrize("call", CALLS)
 def test_jax(call):
-    jax = pytest.importorskip("jax")
     if jax.default_backend() != "gpu":
         pytest.skip("this JAX has no GPU plugin")
     y = call(jax.numpy.asarray(VALUES) * 2)

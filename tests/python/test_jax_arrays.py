@@ -1,10 +1,10 @@
+import jax
 import numpy as np
 import pytest
 
 import ndops as nd
 from drawing import assert_bits, dtype_of
 
-jax = pytest.importorskip("jax")
 jnp = jax.numpy
 
 
@@ -35,8 +35,11 @@ def test_a_dtype_that_jax_lacks_gives_a_tensor():
     assert nd.cast(x, jnp.bfloat16).dtype == jnp.bfloat16
     assert isinstance(nd.cast(x, "hifloat8"), nd.Tensor)
     assert isinstance(nd.cast(x, "float64"), nd.Tensor)
-    with jax.enable_x64():
+    jax.config.update("jax_enable_x64", True)
+    try:
         assert nd.cast(x, "float64").dtype == np.float64
+    finally:
+        jax.config.update("jax_enable_x64", False)
 
 
 def test_jax_arrays_stay_immutable():

@@ -210,3 +210,29 @@ class Metres(np.ndarray):
 def test_what_is_no_array_of_numbers_is_refused(x, message):
     with pytest.raises(TypeError, match=f"^reduce_max: x: .*{message}"):
         nd.reduce_max(x)
+
+
+@pytest.mark.parametrize(("dtype", "stride"), [(">f4", 0), (">f4", 2), ("<f4", 3)])
+def test_an_out_that_is_written_through_a_copy_may_not_overlap_itself(dtype, stride):
+    memory = bytearray(16)
+    with pytest.raises(ValueError, match="overlaps itself"):
+        nd.neg(np.ones(3, "f4"), out=np.ndarray(3, dtype, memory, strides=stride))
+    assert not any(memory)
+
+
+@given(st.lists(st.tuples(st.integers(1, 6), st.integers(0, 40)), min_size=2, max_size=5))
+def test_out_is_refused_exactly_if_it_overlaps_itself(axes):
+    shape, strides = zip(*axes, strict=True)
+    offsets = np.indices(shape).reshape(len(shape), -1).T @ strides
+    out = np.ndarray(shape, "int8", bytearray(int(offsets.max()) + 1), strides=strides)
+    x = np.arange(out.size).astype("int8").reshape(shape)
+    if len(set(offsets)) < out.size:
+        with pytest.raises(ValueError, match="overlaps itself"):
+            nd.neg(x, out=out)
+    else:
+        assert np.array_equal(nd.neg(x, out=out), -x)
+
+
+@pytest.mark.parametrize("name", ["fp16", "FP16", "Float16", "jnp.float16", "jax.numpy.float16"])
+def test_dtypes_as_people_type_them(name):
+    assert nd.cast(np.ones(1), name).dtype == np.float16

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pytest
+import safetensors.torch as files
+import torch
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,8 +22,6 @@ def run(script, *arguments):
 
 
 def test_block_scales(tmp_path):
-    torch = pytest.importorskip("torch")
-    files = pytest.importorskip("safetensors.torch")
     weight = torch.zeros(130, 256, dtype=torch.bfloat16)
     weight[0, 0], weight[129, 255] = -896, 112
     files.save_file({"w": weight, "bias": torch.ones(3)}, tmp_path / "model")

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils.flop_counter import FlopCounterMode
 
 import ndops as nd
 from drawing import FLOATS, SIGNED, arrays, axes_of, shapes, windows
 
-torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -53,6 +55,7 @@ def test_the_first_array_decides_the_library():
     assert type(nd.maximum(np.full(2, 2, "float32"), x)) is np.ndarray
 
 
+@pytest.mark.skipif(not hasattr(torch, "float4_e2m1fn_x2"), reason="needs PyTorch 2.8")
 def test_float4_is_in_pairs():
     x = torch.tensor([[0x21, 0xF3], [0x09, 0x54]], dtype=torch.uint8).view(torch.float4_e2m1fn_x2)
     values = torch.tensor([[0.5, 1, 1.5, -6], [-0.5, 0, 2, 3]])
@@ -130,3 +133,49 @@ def test_transforms_that_would_miss_the_call_are_refused():
 def test_a_dtype_that_ndops_lacks_is_named():
     with pytest.raises(TypeError, match="float8_e4m3fnuz"):
         nd.neg(torch.zeros(2, dtype=torch.float8_e4m3fnuz))
+
+
+class Scaled(torch.nn.Module):
+    def forward(self, a):
+        return a / nd.absmax(a)
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        lambda x: make_fx(Scaled())(x),
+        lambda x: make_fx(Scaled(), pre_dispatch=True)(x),
+        lambda x: make_fx(Scaled(), tracing_mode="symbolic")(x),
+        lambda x: make_fx(lambda a: a / nd.fuse(lambda b: nd.absmax(-b))(a))(x),
+        lambda x: make_fx(lambda a: nd.neg(np.ones(2, "f4"), out=a[0]))(x),
+        lambda x: torch.export.export(Scaled(), (x,), strict=False),
+        lambda x: torch.func.functionalize(lambda a: nd.neg(a[1]))(x),
+        lambda x: torch.func.functionalize(nd.neg)(x),
+        lambda x: torch.vmap(lambda a: nd.neg(a[1:]))(x),
+        lambda x: nd.neg(torch._to_functional_tensor(x[1])),
+    ],
+)
+def test_no_tracer_keeps_a_result_as_a_constant(trace):
+    with pytest.raises(TypeError, match=r"outside them|plain torch\.Tensor"):
+        trace(torch.ones(2, 2))
+
+
+def test_modes_that_only_watch_are_no_obstacle():
+    with FlopCounterMode(display=False):
+        assert_equal(nd.neg(torch.ones(2)), -torch.ones(2))
+    assert_equal(torch.compile(Scaled(), backend="eager")(torch.ones(2) * 4), torch.ones(2))
+
+
+def test_a_view_of_freed_storage_is_refused():
+    x = torch.ones(3, 3)
+    row = x[1]
+    x.untyped_storage().resize_(0)
+    with pytest.raises(ValueError, match="no memory"):
+        nd.neg(row)
+
+
+def test_a_lazily_conjugated_out_may_not_overlap_itself():
+    memory = torch.zeros(3, dtype=torch.complex64)
+    with pytest.raises(ValueError, match="overlaps itself"):
+        nd.neg(torch.ones(2, 2, dtype=memory.dtype), out=memory.as_strided((2, 2), (1, 1)).conj())
+    assert not memory.any()
