@@ -87,40 +87,15 @@ void plan_amax(Executor& e, Ints axes, bool keep_dims, bool noop_with_empty_axes
   e.work = Work::nothing;
 }
 
-/// Python's `[start:end:step]`, for a positive step.
-void narrow(View& view, int axis, int64_t start, int64_t end, int64_t step) {
-  if (step <= 0) refuse(kInvalid, "step is {}; expected 1 or more", step);
-  const int64_t extent = view.shape[axis];
-  start = std::clamp<int64_t>(start < 0 ? start + extent : start, 0, extent);
-  end = std::clamp(end < 0 ? end + extent : end, start, extent);
-  view.shape[axis] = end == start ? 0 : (end - start - 1) / step + 1;
-  // Where elements remain, the products below stay within the view's reach.
-  if (std::ranges::count(view.shape, 0) > 0) return;
-  view.offset += start * view.strides[axis];
-  if (view.shape[axis] > 1) view.strides[axis] *= step;
-}
-
 void plan_slice(Executor& e, Ints starts, Ints ends, Ints axes, Ints steps) {
   View& self = e.self().view;
   require_dtype(e.out(), self.dtype);
   const int rank = self.rank();
   if (rank == 0) refuse(kInvalid, "self is a scalar; expected rank 1 or more");
-  if (starts.size() != axes.size() || ends.size() != axes.size() || steps.size() != axes.size()) {
-    refuse(kInvalid,
-           "starts, ends, axes and steps have {}, {}, {} and {} values; expected as many in each",
-           starts.size(), ends.size(), axes.size(), steps.size());
+  for (const int64_t step : steps) {
+    if (step <= 0) refuse(kInvalid, "step is {}; expected 1 or more", step);
   }
-  uint32_t seen = 0;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    if (axes[i] < -rank || axes[i] >= rank) {
-      refuse(kInvalid, "axis {} is out of range for rank {}; expected {} to {}", axes[i], rank,
-             -rank, rank - 1);
-    }
-    const int axis = static_cast<int>(axes[i] < 0 ? axes[i] + rank : axes[i]);
-    if (seen >> axis & 1) refuse(kInvalid, "axes {} name axis {} twice", to_string(axes), axis);
-    seen |= 1U << axis;
-    narrow(self, axis, starts[i], ends[i], steps[i]);
-  }
+  self = sliced(self, starts, ends, axes, steps, "slice");
   static constexpr int64_t kOrigin[kMaxRank] = {};
   e.set_list(0, Ints(kOrigin, rank));
   e.set_list(1, self.shape);
@@ -167,7 +142,7 @@ aclnnStatus aclnnMaximumGetWorkspaceSize(const aclTensor* self, const aclTensor*
                                          aclOpExecutor** executor) {
   const auto rules = [](Executor& e) {
     const View &a = e.operands[0].view, &b = e.operands[1].view;
-    const DType common = promote(a, b), wanted = e.out().view.dtype;
+    const DType common = promote_as_cann(a, b), wanted = e.out().view.dtype;
     require_castable(common, e.out());
     // Integers of one dtype wrap to an integer out before they are compared, unless it holds them.
     const bool wraps_first =

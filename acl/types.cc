@@ -39,7 +39,7 @@ constexpr auto kDTypes = [] {
 /// bool < integer < float < complex.
 int class_of(DType t) { return is_complex(t) ? 3 : is_float(t) ? 2 : is_integer(t) ? 1 : 0; }
 
-DType promote(DType a, DType b) {
+DType promote_as_cann(DType a, DType b) {
   if (a == b) return a;
   if (class_of(a) != class_of(b)) return class_of(a) > class_of(b) ? a : b;
   if (bits(a) != bits(b)) return bits(a) > bits(b) ? a : b;
@@ -63,10 +63,10 @@ std::optional<DType> to_dtype(aclDataType type) {
 
 bool castable(DType from, DType to) { return class_of(from) <= class_of(to); }
 
-DType promote(const View& a, const View& b) {
+DType promote_as_cann(const View& a, const View& b) {
   if (a.rank() == 0 && b.rank() > 0 && castable(a.dtype, b.dtype)) return b.dtype;
   if (b.rank() == 0 && a.rank() > 0 && castable(b.dtype, a.dtype)) return a.dtype;
-  return promote(a.dtype, b.dtype);
+  return promote_as_cann(a.dtype, b.dtype);
 }
 
 }  // namespace ndops::acl

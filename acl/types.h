@@ -34,6 +34,6 @@ std::optional<DType> to_dtype(aclDataType type);
 bool castable(DType from, DType to);
 
 /// The common type of two real tensors. Within its class of type, one of rank 0 gives way.
-DType promote(const View& a, const View& b);
+DType promote_as_cann(const View& a, const View& b);
 
 }  // namespace ndops::acl

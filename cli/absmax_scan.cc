@@ -65,16 +65,10 @@ AbsmaxScan::AbsmaxScan(const io::StoredTensor& tensor, const Grouping& grouping)
 }
 
 Dims AbsmaxScan::group() const {
-  Dims group = Ints(tensor_.shape);
-  if (grouping_.is_whole()) return group;
-  const int rank = group.size();
-  std::ranges::fill(group, 1);
-  if (grouping_.block) {
-    std::ranges::copy(*grouping_.block, group.end() - 2);
-  } else {
-    for (const int64_t axis : *grouping_.axes) {
-      group[(axis + rank) % rank] = tensor_.shape[(axis + rank) % rank];
-    }
+  const View x = outline(tensor_.dtype(), tensor_.shape);
+  Dims group = Reduction(x, grouping_)->group();
+  for (int axis = 0; axis < group.size(); ++axis) {
+    if (group[axis] == Call::kWholeAxis) group[axis] = x.shape[axis];
   }
   return group;
 }

@@ -147,14 +147,14 @@ class Bench : public Command {
       if (sizes[i] != kCall) limits_ = find_limits(buffers_[0], buffers_[2], sizes[i], seconds_);
       set_simd_target(chosen);
       if (!json_) print_heading(sizes_[i], sizes[i]);
-      for (const auto& [form, dtype] : selection(sizes[i])) measure(*form, dtype, sizes[i]);
+      for (const auto& [c, dtype] : selection(sizes[i])) measure(c, dtype, sizes[i]);
     }
     if (json_) fmt::print("\n]}}\n");
     return Status::done;
   }
 
  private:
-  std::vector<DType> dtypes_for(const Form& form) const {
+  std::vector<DType> dtypes_for(const Case& c) const {
     std::vector<DType> dtypes;
     for (const std::string& text : dtypes_) {
       if (text == "all") return {all_dtypes().begin(), all_dtypes().end()};
@@ -162,25 +162,27 @@ class Bench : public Command {
     }
     if (!dtypes.empty()) return dtypes;
     dtypes.assign(std::begin(kDefaultDTypes), std::end(kDefaultDTypes));
-    if (form.op == "Abs") dtypes.insert(dtypes.end(), {DType::complex32, DType::complex64});
-    if (form.op == "Cast") dtypes.insert(dtypes.end(), {DType::bfloat16, DType::hifloat8});
+    if (c.form.params == "x" && c.op.result_dtype(DType::complex64) == DType::float32)
+      dtypes.insert(dtypes.end(), {DType::complex32, DType::complex64});
+    if (c.converts()) dtypes.insert(dtypes.end(), {DType::bfloat16, DType::hifloat8});
     return dtypes;
   }
 
-  std::vector<std::pair<const Form*, DType>> selection(int64_t size) const {
-    std::vector<std::pair<const Form*, DType>> cases;
-    for (const Form& form : forms()) {
+  std::vector<std::pair<Case, DType>> selection(int64_t size) const {
+    std::vector<std::pair<Case, DType>> chosen;
+    for (const Case& c : cases()) {
+      const Form& form = c.form;
       const auto matches = [&](const std::string& pattern) {
         return fnmatch(pattern.c_str(), std::string(form.name).c_str(), 0) == 0;
       };
-      if (!op_.empty() && form.op != op_) continue;
+      if (!op_.empty() && c.op.info.name != op_) continue;
       if (!patterns_.empty() && std::ranges::none_of(patterns_, matches)) continue;
       if (size == kCall && !form.is_flat()) continue;
-      for (DType dtype : dtypes_for(form)) {
-        if (Workload::exists(form, dtype)) cases.emplace_back(&form, dtype);
+      for (DType dtype : dtypes_for(c)) {
+        if (Workload::exists(c, dtype)) chosen.emplace_back(c, dtype);
       }
     }
-    return cases;
+    return chosen;
   }
 
   template <class... Cells>
@@ -198,9 +200,10 @@ class Bench : public Command {
     print_row("operator", "form", "kind", "dtype", "shape", "time", "GB/s", "limit", "share");
   }
 
-  void measure(const Form& form, DType dtype, int64_t size) {
-    const int width = form.op == "Cast" ? std::max(bits(dtype), 32) : bits(dtype);
-    const Workload work(form, dtype, size == kCall ? kCallElements : size * 8 / width, buffers_);
+  void measure(const Case& c, DType dtype, int64_t size) {
+    const Form& form = c.form;
+    const int width = c.converts() ? std::max(bits(dtype), 32) : bits(dtype);
+    const Workload work(c, dtype, size == kCall ? kCallElements : size * 8 / width, buffers_);
     std::vector<Batch> jobs = {[&](int64_t repeats) {
       for (int64_t i = 0; i < repeats; ++i) work.run();
       if (device.is_cuda()) cuda::synchronize(device.index);
@@ -217,12 +220,12 @@ class Bench : public Command {
           "{}\n  {{\"op\": \"{}\", \"form\": \"{}\", \"kind\": \"{}\", \"dtype\": \"{}\", "
           "\"shape\": [{}], \"size\": {}, \"seconds\": {:.4g}, \"gb_per_s\": {:.4g}, \"share\": "
           "{}}}",
-          std::exchange(separator_, ","), form.op, form.name, kind, name(dtype),
+          std::exchange(separator_, ","), c.op.info.name, form.name, kind, name(dtype),
           fmt::join(work.shape(), ", "), size == kCall ? "\"call\"" : std::to_string(size), seconds,
           speed, size == kCall ? "null" : fmt::format("{:.4g}", share));
       return;
     }
-    print_row(form.op, form.name, kind, name(dtype), to_string(work.shape()),
+    print_row(c.op.info.name, form.name, kind, name(dtype), to_string(work.shape()),
               size == kCall ? fmt::format("{:.1f} ns", seconds * 1e9)
                             : fmt::format("{:.1f} us", seconds * 1e6),
               fmt::format("{:.1f}", speed),

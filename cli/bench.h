@@ -10,27 +10,38 @@
 // The parts of `ndops bench`: what it runs, and what it compares that with.
 namespace ndops::cli::bench {
 
-/// One way to call an operator, for any dtype and size.
+/// One way to call every operator that has these parameters, for any dtype and size.
 struct Form {
-  std::string_view op, name;
+  std::string_view
+      params;  ///< Those that it gives, as in "x1 x2". Lists that it omits are optional.
+  std::string_view name;
   /// Whether it should run close to the limit, or has a shape that is hard for vectors.
   enum { dense, hard } kind;
   /// -1 is the extent that brings the input to the size being measured. Two share it evenly.
   const char* shape;
   const char* second = nullptr;  ///< x2's shape, where -1 is what it is in `shape`.
-  const char* lists[2] = {};
-  bool transposed = false;  ///< Whether the last input is column-major.
+  const char* lists[2] = {};     ///< In the order of `params`.
+  bool transposed = false;       ///< Whether the last input is column-major.
 
   bool is_flat() const { return std::string_view(shape) == "-1"; }
 };
 
-std::span<const Form> forms();
+struct Case {
+  const Operator& op;
+  const Form& form;
+
+  /// Whether the form casts, and to or from float32.
+  bool converts() const { return op.has(Param::Kind::dtype); }
+};
+
+/// Each operator of the catalogue in each form that suits it, and some fused functions.
+std::vector<Case> cases();
 
 /// A form's arguments at one dtype and size, as views of the benchmark's three buffers.
 class Workload {
  public:
-  static bool exists(const Form& form, DType dtype);
-  Workload(const Form& form, DType dtype, int64_t elements, std::span<const Tensor, 3> buffers);
+  static bool exists(const Case& c, DType dtype);
+  Workload(const Case& c, DType dtype, int64_t elements, std::span<const Tensor, 3> buffers);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
 
@@ -38,7 +49,7 @@ class Workload {
   void run() const { Call(op_, args_).run(out_); }
 
   const Dims& shape() const { return inputs_[0].shape; }
-  /// For Slice, the cache lines that it touches.
+  /// For a selection, the cache lines that it touches.
   double bytes_read() const;
   double bytes_written() const { return static_cast<double>(out_.nbytes()); }
 

@@ -8,6 +8,7 @@
 
 #include "command.h"
 #include "core/fail.h"
+#include "core/text.h"
 #include "ndops/io.h"
 #include "ndops/manifest.h"
 #include "ndops/ops.h"
@@ -23,14 +24,27 @@ std::optional<std::string_view> take_suffix(std::string_view& text) {
   return std::exchange(text, text.substr(0, colon)).substr(colon + 1);
 }
 
+/// The kind of value that a parameter takes, or its default.
+std::string placeholder(const Param& param) {
+  if (param.kind == Param::Kind::flag) return param.default_value != 0 ? "true" : "false";
+  const bool is_number = param.kind == Param::Kind::integer || param.kind == Param::Kind::real;
+  if (is_number && !param.required) return fmt::to_string(param.default_value);
+  const char* kinds[] = {"TENSOR", "INDICES", "LIST", "", "DTYPE", "INTEGER", "NUMBER"};
+  return kinds[static_cast<int>(param.kind)];
+}
+
+template <class T>
+T parse_number(const Param& param, std::string_view text, const char* expected) {
+  if (const std::optional<T> number = to_number<T>(text)) return *number;
+  throw UsageError(fmt::format("{}: expected {}, got '{}'", param.name, expected, text));
+}
+
 }  // namespace
 
 std::string synopsis(const Operator& op) {
   std::vector<std::string> words;
   for (const Param& param : op.info.params) {
-    const char* flag = param.flag_default ? "true" : "false";
-    const char* values[] = {"TENSOR", "INDICES", "LIST", flag, "DTYPE"};  // By `Param::Kind`.
-    const std::string word = fmt::format("{}={}", param.name, values[int(param.kind)]);
+    const std::string word = fmt::format("{}={}", param.name, placeholder(param));
     words.push_back(param.required ? word : '[' + word + ']');
   }
   return fmt::to_string(fmt::join(words, " "));
@@ -76,6 +90,7 @@ Operands::Operands(const Operator& op, std::span<const std::string> assignments)
 }
 
 void Operands::add(const Param& param, std::optional<std::string_view> text) {
+  args_.set_default(param);
   switch (param.kind) {
     case Param::Kind::tensor:
       if (text) files_.push_back(TensorFile::parse(param.name, *text));
@@ -94,7 +109,13 @@ void Operands::add(const Param& param, std::optional<std::string_view> text) {
       break;
     }
     case Param::Kind::flag:
-      args_.flags[num_flags_++] = text ? parse_flag(param.name, *text) : param.flag_default;
+      if (text) args_.flags[param.slot] = parse_flag(param.name, *text);
+      break;
+    case Param::Kind::integer:
+      if (text) args_.integers[param.slot] = parse_number<int64_t>(param, *text, "an integer");
+      break;
+    case Param::Kind::real:
+      if (text) args_.reals[param.slot] = parse_number<double>(param, *text, "a number");
       break;
     case Param::Kind::dtype:
       if (text) args_.dtype = parse_dtype(param.name, *text);

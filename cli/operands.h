@@ -45,7 +45,6 @@ class Operands {
 
   std::vector<TensorFile> files_;
   std::vector<List> lists_;
-  int num_flags_ = 0;
   std::vector<Tensor> tensors_;
   std::vector<const View*> views_;
   Args args_;

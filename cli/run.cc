@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "command.h"
 #include "ndops/cuda.h"
 #include "ndops/io.h"
@@ -35,33 +37,46 @@ class Run : public Command {
   std::vector<Option> options() override {
     return {{"OP", &op_, "The operator, such as ReduceMax", "", true},
             {"ARGUMENT", &arguments_, "An input or attribute", "NAME=VALUE"},
-            {"-o,--output", &output_, "The result: NumPy's format if it ends in .npy, else raw",
-             "FILE", true}};
+            {"-o,--output", &paths_,
+             "A file for each result: NumPy's format if it ends in .npy, else raw", "FILE", true}};
   }
 
   Status run() override {
     const Operator& op = parse_operator(op_);
     Operands operands(op, arguments_);
+    if (paths_.size() != op.info.outputs.size()) {
+      throw UsageError(
+          fmt::format("--output is given {} times; expected {}, once for each result of {}",
+                      paths_.size(), op.info.outputs.size(), op.info.name));
+    }
     const Call call(op, operands.load(device));
 
-    io::TensorOutput output(output_, call.dtype(), call.shape());
+    std::deque<io::TensorOutput> outputs;
+    std::vector<const View*> views(paths_.size());
+    for (size_t i = 0; i < views.size(); ++i) {
+      views[i] = &outputs.emplace_back(paths_[i], call.dtype(i), call.shape(i)).view();
+    }
     if (call.device().is_cuda()) {
-      copy(call.run(), output.view());
+      const std::vector<Tensor> results = call.run_all();
+      for (size_t i = 0; i < views.size(); ++i) copy(results[i], *views[i]);
       cuda::synchronize(call.device().index);
     } else {
-      call.run(output.view());
+      call.run_all(views);
     }
-    output.commit();
+    for (io::TensorOutput& output : outputs) output.commit();
 
     const std::string_view kernel = call.kernel().empty() ? op.info.name : call.kernel();
-    fmt::print(output.is_standard_output() ? stderr : stdout, "{}: {} {} -> {}\n",
-               printable(kernel), name(call.dtype()), to_string(call.shape()), printable(output_));
+    const bool piped = std::ranges::any_of(outputs, &io::TensorOutput::is_standard_output);
+    for (size_t i = 0; i < views.size(); ++i) {
+      fmt::print(piped ? stderr : stdout, "{}: {} {} -> {}\n", printable(kernel),
+                 name(call.dtype(i)), to_string(call.shape(i)), printable(paths_[i]));
+    }
     return Status::done;
   }
 
  private:
-  std::string op_, output_;
-  std::vector<std::string> arguments_;
+  std::string op_;
+  std::vector<std::string> arguments_, paths_;
 } run;
 
 }  // namespace

@@ -92,7 +92,8 @@ class Verify : public Command {
     if (!entry.problem.empty()) return entry.problem;
     const verify::Signature signature{entry.op,          entry.input,
                                       entry.output,      entry.rank,
-                                      entry.index_dtype, {entry.flags[0], entry.flags[1]}};
+                                      entry.index_dtype, {entry.flags[0], entry.flags[1]},
+                                      entry.other_input};
     const int threads[] = {1, get_num_threads()};
     for (int64_t i = 0; i < cases_; ++i) {
       const bool large = i % 32 == 1;  // Enough for threads, and for many tiles.

@@ -4,7 +4,8 @@ foreach(name hwy fmt json)
 endforeach()
 
 # The front ends link this archive, so that each is one self-contained file.
-file(GLOB sources CONFIGURE_DEPENDS core/*.cc plan/*.cc cpu/*.cc ops/*.cc fuse/*.cc manifest/*.cc io/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cc plan/*.cc cpu/*.cc ops/*.cc fuse/*.cc manifest/*.cc
+     manifest_tools/*.cc io/*.cc)
 add_library(ndops_static STATIC ${sources} cuda/stream.cc)
 target_include_directories(ndops_static PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Threads::Threads
@@ -12,11 +13,12 @@ target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Thread
 set_source_files_properties(core/version.cc PROPERTIES
                             COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
 file(GLOB call_path CONFIGURE_DEPENDS ops/*.cc plan/*.cc fuse/*.cc)
-set_source_files_properties(${call_path} core/layout.cc core/tensor.cc cpu/folds.cc cpu/map.cc
-                            cpu/mover.cc cpu/reduce.cc cpu/small.cc cpu/strided.cc
+set_source_files_properties(${call_path} core/layout.cc core/number.cc core/tensor.cc cpu/dense.cc
+                            cpu/folds.cc cpu/map.cc cpu/mover.cc cpu/reduce.cc cpu/route.cc
+                            cpu/small.cc cpu/tile_io.cc cpu/tiles.cc cpu/traffic.cc cpu/windows.cc
                             PROPERTIES COMPILE_OPTIONS "${NDOPS_CALL_PATH_OPTIONS}")
-# The first two let the cast rules vectorise; the third gives every target the same complex Abs.
-set_source_files_properties(cpu/convert.cc PROPERTIES
+# The first two let the cast rules vectorise; the third keeps their products and sums apart.
+set_source_files_properties(cpu/cast_kernels.cc PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-ffp-contract=off")
 
 # The reference and the case generator, for `ndops verify` and the tests.

@@ -85,6 +85,10 @@ constexpr DType real_part(DType t) {
   return bits(t) == 32 ? DType::float16 : bits(t) == 64 ? DType::float32 : DType::float64;
 }
 
+/// The dtype in which operands of these two meet with no change to any value, if there is one.
+/// docs/operators.md has the rule.
+NDOPS_API std::optional<DType> promote(DType a, DType b);
+
 NDOPS_API std::span<const DType> all_dtypes();
 NDOPS_API std::string_view name(DType dtype);
 

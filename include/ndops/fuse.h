@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "ndops/catalogue.h"
 #include "ndops/ops.h"
@@ -21,13 +24,14 @@ class NDOPS_API Expr {
 
   /// The fused function's argument number `index`.
   static Expr input(int index);
-  /// A number that takes the dtype of the other operand of Maximum.
+  /// A plain number, which takes the dtype of the operands that it meets.
   static Expr constant(Number value);
-  /// Any operator of the catalogue. `args` is copied, and its `tensors` are ignored.
-  static Expr apply(const Operator& op, std::span<const Expr> inputs, const Args& args);
+  /// A result of any operator that is not itself fused. `args` is copied, but for its `tensors`.
+  static Expr apply(const Operator& op, std::span<const Expr> inputs, const Args& args,
+                    size_t result = 0);
 
  private:
-  friend struct Fusion;
+  friend class Fused;
   explicit Expr(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
   std::shared_ptr<const Node> node_;
 };
@@ -35,6 +39,8 @@ class NDOPS_API Expr {
 NDOPS_API Expr neg(const Expr& x);
 NDOPS_API Expr abs(const Expr& x);
 NDOPS_API Expr maximum(const Expr& x1, const Expr& x2);
+NDOPS_API Expr minimum(const Expr& x1, const Expr& x2);
+NDOPS_API Expr add(const Expr& x1, const Expr& x2);
 NDOPS_API Expr reduce_max(const Expr& x, Axes axes = kAllAxes, bool keep_dims = false,
                           bool noop_with_empty_axes = true);
 NDOPS_API Expr slice(const Expr& x, Ints offsets, Ints size);
@@ -46,7 +52,8 @@ NDOPS_API Expr cast(const Expr& x, DType dtype, bool saturate = false);
 /// A fused function, for any shapes and dtypes. Copies are cheap, and calls are thread-safe.
 class NDOPS_API Fused {
  public:
-  Fused(const Expr& result, int num_inputs);
+  Fused(const Expr& result, int num_inputs) : Fused({&result, 1}, num_inputs) {}
+  Fused(std::span<const Expr> results, int num_inputs);
 
   /// For `Call`, with the inputs in `Args::tensors`: that is how to pass `out`.
   const Operator& op() const { return *op_; }
@@ -62,16 +69,41 @@ class NDOPS_API Fused {
   std::shared_ptr<const Operator> op_;
 };
 
-/// Traces `function`, which takes one or more `Expr` and returns one.
+/// A fused function with `N` results: `auto [low, high] = f(x);`.
+template <size_t N>
+class FusedTuple : public Fused {
+ public:
+  FusedTuple(const std::array<Expr, N>& results, int num_inputs) : Fused(results, num_inputs) {}
+
+  template <std::derived_from<View>... Views>
+  std::array<Tensor, N> operator()(const Views&... inputs) const {
+    const View* tensors[] = {&inputs...};
+    const Args args{tensors};
+    std::array<Tensor, N> results;
+    std::ranges::move(Call(op(), args).run_all(), results.begin());
+    return results;
+  }
+};
+
+/// Traces `function`, which takes one or more `Expr`. It returns one, for a `Fused`, or a tuple,
+/// pair or array of them, for a `FusedTuple`.
 template <class Function, class... Inputs>
-Fused fuse(const Function& function, const Inputs&... inputs) {
+auto fuse(const Function& function, const Inputs&... inputs) {
   constexpr int kCount = sizeof...(Inputs);
   static_assert(kCount <= 64, "fuse takes a function whose parameters are all Expr");
-  if constexpr (std::is_invocable_v<Function, Inputs...>) {
+  if constexpr (!std::is_invocable_v<Function, Inputs...>) {
+    return fuse(function, inputs..., Expr::input(kCount));
+  } else if constexpr (std::is_invocable_r_v<Expr, Function, Inputs...>) {
     return Fused(function(inputs...), kCount);
   } else {
-    return fuse(function, inputs..., Expr::input(kCount));
+    const auto gather = [](const auto&... results) { return std::array{results...}; };
+    return FusedTuple(std::apply(gather, function(inputs...)), kCount);
   }
 }
+
+/// What a step of a fused function gives if all its inputs are plain numbers: another such number,
+/// computed in float64 or exactly in integers; or a tensor of rank 0 if the step names a dtype.
+NDOPS_API std::variant<Number, Tensor> apply_to_numbers(const Operator& op, const Args& args,
+                                                        size_t result = 0);
 
 }  // namespace ndops

@@ -33,6 +33,12 @@ NDOPS_API void abs(const View& x, const View& out);
 NDOPS_API Tensor maximum(const View& x1, const View& x2);
 NDOPS_API void maximum(const View& x1, const View& x2, const View& out);
 
+NDOPS_API Tensor minimum(const View& x1, const View& x2);
+NDOPS_API void minimum(const View& x1, const View& x2, const View& out);
+
+NDOPS_API Tensor add(const View& x1, const View& x2);
+NDOPS_API void add(const View& x1, const View& x2, const View& out);
+
 NDOPS_API Tensor reduce_max(const View& x, Axes axes = kAllAxes, bool keep_dims = false,
                             bool noop_with_empty_axes = true);
 NDOPS_API void reduce_max(const View& x, Axes axes, bool keep_dims, bool noop_with_empty_axes,

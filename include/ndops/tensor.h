@@ -70,6 +70,8 @@ struct NDOPS_API View {
   int64_t offset = 0;
   DType dtype = DType::float32;
   bool read_only = false;
+  bool is_number =
+      false;  ///< A plain number, whose `dtype` says only how it is held; see `Scalar`.
   Device device;
   Dims shape;
   Dims strides;
@@ -135,6 +137,11 @@ class NDOPS_API Tensor : public View {
  private:
   std::shared_ptr<void> owner_;
 };
+
+/// The view that Python's `begin[i]:end[i]:steps[i]` gives on each of `axes`. Negative bounds and
+/// axes count from the end, and bounds are clamped. `function` names the caller in errors.
+NDOPS_API View sliced(const View& x, Ints begin, Ints end, Ints axes, Ints steps,
+                      std::string_view function = "sliced");
 
 /// The elements of `shape`. A negative extent, or more than 2^55 elements, is an error.
 NDOPS_API int64_t count(Ints shape);

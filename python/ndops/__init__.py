@@ -1,4 +1,4 @@
-"""Neg, Abs, Maximum, ReduceMax, Slice, absmax and cast, exactly and at the speed of memory.
+"""Tensor operators in every number format, exactly and at the speed of memory.
 
 The functions take arrays of NumPy, PyTorch, JAX, CuPy, Dask or any other DLPack producer without a
 copy, and return the same kind of array on the same device.
@@ -8,45 +8,12 @@ copy, and return the same kind of array on the same device.
 array([3. , 0.5], dtype=float16)
 """
 
-from . import _tensor  # noqa: F401  (It adds methods to Tensor.)
-from ._core import (
-    NoKernelError,
-    Tensor,
-    __version__,
-    abs,
-    absmax,
-    cached_bytes,
-    cast,
-    empty_cache,
-    frombuffer,
-    get_num_threads,
-    maximum,
-    neg,
-    reduce_max,
-    set_num_threads,
-    simd_target,
-    slice,
-)
-from ._fuse import fuse
-from ._manifests import manifests
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-__all__ = [
-    "NoKernelError",
-    "Tensor",
-    "__version__",
-    "abs",
-    "absmax",
-    "cached_bytes",
-    "cast",
-    "empty_cache",
-    "frombuffer",
-    "fuse",
-    "get_num_threads",
-    "manifests",
-    "maximum",
-    "neg",
-    "reduce_max",
-    "set_num_threads",
-    "simd_target",
-    "slice",
-]
+from . import _core, _tensor  # noqa: F401  (`_tensor` adds methods to Tensor.)
+from ._core import *  # noqa: F403
+from ._fuse import fuse as fuse
+from ._manifests import manifests as manifests
+
+if not _TYPE_CHECKING:  # A type checker reads the names from _core.pyi.
+    __all__ = sorted([*_core.__all__, "fuse", "manifests"])

@@ -16,19 +16,19 @@ void Adapter::import(Operand& x) const {
   }
 }
 
-nb::object Adapter::compute(const Job& job) const {
+nb::object Adapter::finish(const Job& job, Result& result) const {
   nb::list arrays;
   for (const Operand& x : job.inputs) {
     if (x.library == this) arrays.append(nb::handle(x.source));
   }
-  return description_.attr("wrap")(tensors().compute(job), *arrays);
+  return description_.attr("wrap")(result.array, *arrays);
 }
 
 void* Adapter::stream(Device device) const {
   return to_stream(nb::cast<intptr_t>(description_.attr("stream")(device.index)));
 }
 
-Tensor Adapter::allocate(DType dtype, Ints shape, Device device) const {
+Tensor Adapter::allocate_on_gpu(DType dtype, Ints shape, Device device) const {
   View view(static_cast<void*>(nullptr), dtype, shape, device);
   const nb::object block = description_.attr("allocate")(view.nbytes(), device.index);
   if (block.is_none()) {

@@ -104,6 +104,32 @@ Number to_number(PyObject* object) {
   refuse(PyExc_ValueError, "%.100R does not fit in 64 bits; write it as a float", object);
 }
 
+void read_option(const Param& param, PyObject* value, std::span<Dims> lists, Args& args) {
+  if (param.kind == Param::Kind::flag) {
+    args.flags[param.slot] = to_flag(value);
+  } else if (param.kind == Param::Kind::dtype) {
+    args.dtype = to_dtype(value);
+  } else if (param.kind == Param::Kind::integer) {
+    args.integers[param.slot] = to_int(value);
+  } else if (param.kind == Param::Kind::real) {
+    args.reals[param.slot] = PyFloat_AsDouble(value);
+    if (PyErr_Occurred()) nb::raise_python_error();
+  } else if (param.required || value != Py_None) {
+    const std::optional<DType> dtype = to_ints(value, lists[param.slot]);
+    if (dtype && param.kind == Param::Kind::indices) args.index_dtype = dtype;
+    args.lists[param.slot] = Ints(lists[param.slot]);
+  }
+}
+
+nb::object to_python(const Param& param, const Args& args) {
+  if (param.kind == Param::Kind::flag) return nb::bool_(args.flags[param.slot]);
+  if (param.kind == Param::Kind::dtype) return to_python(args.dtype);
+  if (param.kind == Param::Kind::integer) return nb::int_(args.integers[param.slot]);
+  if (param.kind == Param::Kind::real) return nb::float_(args.reals[param.slot]);
+  const std::optional<Ints>& list = args.lists[param.slot];
+  return list ? to_python(*list) : nb::none();
+}
+
 void* to_stream(intptr_t number) {
   constexpr intptr_t kLegacyDefault = 1;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python's GPU libraries pass streams as integers.

@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "library.h"
 #include "ndops/cuda.h"
+#include "ndops/fuse.h"
 
 namespace ndops::python {
 namespace {
@@ -24,16 +25,27 @@ bool is_large(const Dims& shape) {
   return size >= kLargeElements;
 }
 
+/// `size` objects, which are on the stack if there are at most `kFew`.
+template <class T, size_t kFew>
+class SmallArray : public std::span<T> {
+ public:
+  explicit SmallArray(size_t size) {
+    if (size > kFew) many_ = std::make_unique<T[]>(size);
+    std::span<T>::operator=({many_ ? many_.get() : few_, size});
+  }
+
+ private:
+  std::unique_ptr<T[]> many_;
+  T few_[kFew];
+};
+
 }  // namespace
 
-/// The state of one call. For up to two arrays none of it is on the heap.
+/// The state of one call. For up to two arrays and one result, none of it is on the heap.
 class Function::Invocation {
  public:
   explicit Invocation(const Function& function)
-      : function_(function), parameters_(function.parameters_) {
-    if (function.inputs_ > std::size(few_)) many_ = std::make_unique<Operand[]>(function.inputs_);
-    inputs_ = {many_ ? many_.get() : few_, function.inputs_};
-  }
+      : function_(function), parameters_(function.parameters_), inputs_(function.inputs_) {}
 
   void bind(PyObject* const* values, size_t positional, PyObject* keywords) {
     const size_t size = parameters_.size();
@@ -63,21 +75,13 @@ class Function::Invocation {
   }
 
   void read_options() {
-    size_t lists = 0, flags = 0;
     for (size_t i = inputs_.size(); i + 1 < parameters_.size(); ++i) {
       const Param& param = parameters_[i].param;
-      PyObject* value = values_[i];
-      on_argument(i, [&] {
-        if (param.kind == Param::Kind::flag) {
-          args_.flags[flags++] = value ? to_flag(value) : param.flag_default;
-        } else if (param.kind == Param::Kind::dtype) {
-          args_.dtype = to_dtype(value);
-        } else if (const size_t list = lists++; param.required || (value && value != Py_None)) {
-          const std::optional<DType> dtype = to_ints(value, lists_[list]);
-          if (dtype && param.kind == Param::Kind::indices) args_.index_dtype = dtype;
-          args_.lists[list] = Ints(lists_[list]);
-        }
-      });
+      if (PyObject* value = values_[i]) {
+        on_argument(i, [&] { read_option(param, value, lists_, args_); });
+      } else {
+        args_.set_default(param);
+      }
     }
   }
 
@@ -101,59 +105,47 @@ class Function::Invocation {
       refuse(PyExc_TypeError, "%U: out: Dask arrays and traced tensors take no out", name());
     }
     nb::dict arrays, options;
-    size_t lists = 0, flags = 0;
     for (size_t i = 0; i + 1 < parameters_.size(); ++i) {
       const auto& [key, param] = parameters_[i];
       if (param.kind == Param::Kind::tensor) {
         arrays[key] = nb::handle(values_[i]);
-      } else if (param.kind == Param::Kind::flag) {
-        options[key] = args_.flags[flags++];
-      } else if (param.kind == Param::Kind::dtype) {
-        options[key] = to_python(args_.dtype);
       } else {
-        const std::optional<Ints>& list = args_.lists[lists++];
-        options[key] = list ? to_python(*list) : nb::none();
+        options[key] = to_python(param, args_);
       }
     }
     return library.description().attr("defer")(self, arrays, options);
   }
 
-  void import_inputs() {
-    const Operand* first = nullptr;
-    bool numbers = false;
+  /// Returns whether any input is an array.
+  bool import_inputs() {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       Operand& x = inputs_[i];
-      views_[i] = &x;
-      if (x.library->kind == Library::Kind::number) {
-        numbers = true;
-        continue;
-      }
-      on_argument(i, [&] { x.library->import(x); });
-      large_ |= is_large(x.shape);
-      if (!first) leader_ = first = &x;
-      if (precedence(x) > precedence(*leader_)) leader_ = &x;
-    }
-    for (size_t i = 0; numbers && i < inputs_.size(); ++i) {
-      Operand& x = inputs_[i];
-      if (x.library->kind != Library::Kind::number) continue;
       on_argument(i, [&] {
-        if (!first) x.library->import(x);
-        views_[i] = scalar_ ? &scalars_.emplace_front(to_number(x.source), first->dtype)
-                            : &scalar_.emplace(to_number(x.source), first->dtype);
+        if (x.library->kind == Library::Kind::number) {
+          const Number number = to_number(x.source);
+          views_[i] = scalar_ ? &scalars_.emplace_front(number) : &scalar_.emplace(number);
+          return;
+        }
+        x.library->import(x);
+        views_[i] = &x;
+        large_ |= is_large(x.shape);
+        if (!leader_ || precedence(x) > precedence(*leader_)) leader_ = &x;
       });
     }
     args_.tensors = {views_, inputs_.size()};
+    return leader_ != nullptr;
+  }
+  void import_some_arrays() {
+    if (!import_inputs()) on_argument(0, [&] { inputs_[0].library->import(inputs_[0]); });
   }
 
-  nb::object run() {
+  nb::object run() const {
     const Call call(function_.op_, args_);
-    const Job job{call, function_.op_, args_, inputs_, *leader_, large_ || is_large(call.shape())};
-    if (call.device().is_cuda()) [[unlikely]]
-      return run_on_gpu(job);
-    if (!out()) return leader_->library->compute(job);
-    Operand target;
-    import_out(target);
-    return write(job, target);
+    const Job job{call, function_.op_, inputs_, *leader_, large_ || is_large(call.shape())};
+    if (!out()) return with_stream(job, {}, [&] { return compute(job); });
+    SmallArray<Operand, 1> targets(call.num_results());
+    on_argument(parameters_.size() - 1, [&] { import_out(targets); });
+    return with_stream(job, targets, [&] { return write(job, targets); });
   }
 
   const Args& args() const { return args_; }
@@ -189,23 +181,60 @@ class Function::Invocation {
     }
   }
 
-  void import_out(Operand& target) const {
-    on_argument(parameters_.size() - 1, [&] { import(out(), target); });
+  void import_out(std::span<Operand> targets) const {
+    if (!function_.returns_tuple_) return import(out(), targets[0]);
+    if (!PyTuple_Check(out()) || PyTuple_GET_SIZE(out()) != std::ssize(targets)) {
+      refuse(PyExc_TypeError, "expected a tuple of %zu arrays, one for each result",
+             targets.size());
+    }
+    for (size_t i = 0; i < targets.size(); ++i) import(PyTuple_GET_ITEM(out(), i), targets[i]);
   }
 
-  static nb::object write(const Job& job, const Operand& target) {
-    target.library->write(job, target);
-    return nb::borrow(target.source);
+  static nb::object try_float4_bytes(const Job& job, const Operand* out) {
+    const bool may_suit =
+        job.op.family == Operator::Family::selection && bits(job.call.dtype()) == 4;
+    return may_suit ? select_float4_bytes(job, out) : nb::object();
   }
 
-  nb::object run_on_gpu(const Job& job) const {
-    Operand target;
-    if (out()) import_out(target);
+  nb::object compute(const Job& job) const {
+    if (nb::object array = try_float4_bytes(job, nullptr)) return array;
+    const Library& library = *leader_->library;
+    SmallArray<Result, 1> results(job.call.num_results());
+    SmallArray<const View*, 1> views(results.size());
+    for (size_t i = 0; i < results.size(); ++i) {
+      library.allocate(job, i, results[i]);
+      views[i] = &results[i];
+    }
+    job.unlocked([&] { job.call.run_all_into_fresh(views); });
+    if (!function_.returns_tuple_) return library.finish(job, results[0]);
+    nb::list arrays;
+    for (Result& result : results) arrays.append(library.finish(job, result));
+    return nb::tuple(arrays);
+  }
+
+  nb::object write(const Job& job, std::span<const Operand> targets) const {
+    if (nb::object array = try_float4_bytes(job, targets.data())) return array;
+    SmallArray<const View*, 1> views(targets.size());
+    for (size_t i = 0; i < targets.size(); ++i) {
+      targets[i].library->check_out(job, targets[i]);
+      views[i] = &targets[i];
+    }
+    job.unlocked([&] { job.call.run_all(views); });
+    for (const Operand& target : targets) target.library->written(target);
+    return nb::borrow(out());
+  }
+
+  /// Calls `work` on the arrays' stream, if they are on a GPU.
+  template <class Work>
+  nb::object with_stream(const Job& job, std::span<const Operand> targets, const Work& work) const {
+    if (!job.call.device().is_cuda()) [[likely]]
+      return work();
     const auto for_each_on_gpu = [&](const auto& visit) {
-      for (const Operand& x : inputs_) {
-        if (x.home) visit(x);
+      for (const std::span<const Operand> arrays : {job.inputs, targets}) {
+        for (const Operand& x : arrays) {
+          if (x.home) visit(x);
+        }
       }
-      if (target.home) visit(target);
     };
     for_each_on_gpu([&](const Operand& x) {
       if (x.device == leader_->device && x.stream != leader_->stream) {
@@ -216,7 +245,7 @@ class Function::Invocation {
       }
     });
     const cuda::StreamScope scope(leader_->stream);
-    nb::object result = out() ? write(job, target) : leader_->library->compute(job);
+    nb::object result = work();
     for_each_on_gpu([](const Operand& x) { x.home->retain(x); });
     return result;
   }
@@ -224,26 +253,25 @@ class Function::Invocation {
   const Function& function_;
   const std::span<const Parameter> parameters_;
   Args args_;
-  std::span<Operand> inputs_;
+  SmallArray<Operand, 2> inputs_;
   const Operand* leader_ = nullptr;
   bool large_ = false;
-  std::unique_ptr<Operand[]> many_;
   std::forward_list<Scalar> scalars_;
-  Operand few_[2];
-  Dims lists_[2];
+  Dims lists_[Args::kMaxLists];
   std::optional<Scalar> scalar_;
   PyObject* values_[kMaxInputs + 1];
   const View* views_[kMaxInputs];
 };
 
-Function::Function(const Operator& op) : op_(op), name_(to_python(op.info.function)) {
+Function::Function(const Operator& op)
+    : op_(op), name_(to_python(op.info.function)), returns_tuple_(op.info.outputs.size() > 1) {
   for (const Param& param : op.info.params) add(to_python(param.name), param);
   add(nb::str("out"), {{}, Param::Kind::tensor, false});
   positional_ = parameters_.size();
 }
 
-Function::Function(const Operator& op, nb::handle name, nb::handle inputs)
-    : op_(op), name_(nb::str(name)) {
+Function::Function(const Operator& op, nb::handle name, nb::handle inputs, bool returns_tuple)
+    : op_(op), name_(nb::str(name)), returns_tuple_(returns_tuple) {
   if (nb::len(inputs) > kMaxInputs) {
     refuse(PyExc_ValueError, "fuse: %zu inputs are more than the limit of %zu", nb::len(inputs),
            kMaxInputs);
@@ -271,7 +299,7 @@ PyObject* Function::call(PyObject* self, PyObject* const* values, size_t positio
           .release()
           .ptr();
     }
-    invocation.import_inputs();
+    invocation.import_some_arrays();
     return invocation.run().release().ptr();
   } catch (...) {
     set_python_error();
@@ -284,9 +312,29 @@ nb::object Function::infer(const nb::dict& arguments) const {
   invocation.bind(arguments);
   invocation.read_options();
   invocation.classify();
-  invocation.import_inputs();
+  invocation.import_some_arrays();
   const Call call(op_, invocation.args());
-  return nb::make_tuple(to_python(call.shape()), to_python(call.dtype()));
+  nb::list results, axes;
+  for (size_t i = 0; i < call.num_results(); ++i) {
+    results.append(nb::make_tuple(to_python(call.shape(i)), to_python(call.dtype(i))));
+  }
+  if (op_.family == Operator::Family::reduction) axes.extend(to_python(call.group()));
+  for (int i = 0; op_.family == Operator::Family::selection && i < call.shape().size(); ++i) {
+    const auto [axis, start, step] = call.source(i);
+    axes.append(nb::make_tuple(axis, start, step));
+  }
+  return nb::make_tuple(results, axes);
+}
+
+nb::object Function::apply_to_numbers(const nb::dict& arguments, size_t result) const {
+  Invocation invocation(*this);
+  invocation.bind(arguments);
+  invocation.read_options();
+  invocation.classify();
+  invocation.import_inputs();
+  auto value = ndops::apply_to_numbers(op_, invocation.args(), result);
+  if (Tensor* tensor = std::get_if<Tensor>(&value)) return to_python(std::move(*tensor));
+  return std::visit([](auto number) { return nb::cast(number); }, std::get<Number>(value));
 }
 
 void Function::with_options(const nb::dict& arguments,
@@ -297,6 +345,14 @@ void Function::with_options(const nb::dict& arguments,
   use(invocation.args());
 }
 
+nb::object default_of(const Param& param) {
+  Args args;
+  args.set_default(param);
+  return param.kind == Param::Kind::tensor || param.kind == Param::Kind::dtype
+             ? nb::none()
+             : to_python(param, args);
+}
+
 std::string Function::signature() const {
   std::string text = nb::str(name_).c_str();
   for (size_t i = 0; i < parameters_.size(); ++i) {
@@ -304,7 +360,7 @@ std::string Function::signature() const {
     text += i == 0 ? "(" : i == positional_ ? ", *, " : ", ";
     text += nb::str(parameters_[i].name).c_str();
     if (param.required) continue;
-    text += param.kind != Param::Kind::flag ? "=None" : param.flag_default ? "=True" : "=False";
+    text.append("=").append(nb::repr(default_of(param)).c_str());
   }
   return text + ")";
 }

@@ -16,14 +16,18 @@ class Function {
 
   /// An operator of the catalogue.
   explicit Function(const Operator& op);
-  /// A fused operator, with inputs of these names.
-  Function(const Operator& op, nb::handle name, nb::handle inputs);
+  /// A fused operator, with inputs of these names. A tuple may have one result.
+  Function(const Operator& op, nb::handle name, nb::handle inputs, bool returns_tuple);
 
   /// A vectorcall. `self` is what a Dask array or traced tensor is asked to call later.
   PyObject* call(PyObject* self, PyObject* const* values, size_t positional,
                  PyObject* keywords) const noexcept;
-  /// The result's shape and dtype for `arguments`, which are by name. Nothing is computed.
+  /// What checking a call with `arguments`, which are by name, finds out. Nothing is computed.
+  /// It is the shape and dtype of each result, and then a reduction's group or a selection's
+  /// sources.
   nb::object infer(const nb::dict& arguments) const;
+  /// `apply_to_numbers`, for inputs that are all Python numbers.
+  nb::object apply_to_numbers(const nb::dict& arguments, size_t result) const;
   /// Reads `arguments` without their arrays, and passes them to `use`.
   void with_options(const nb::dict& arguments, const std::function<void(const Args&)>& use) const;
 
@@ -46,7 +50,11 @@ class Function {
   std::vector<Parameter> parameters_;  ///< The last is `out`.
   size_t inputs_ = 0;                  ///< The arrays, which come first.
   size_t positional_ = 0;
+  bool returns_tuple_;
 };
+
+/// The Python value of a flag, integer or real; None for any other parameter.
+nb::object default_of(const Param& param);
 
 /// The function of an operator of the catalogue, by name.
 const Function& find_function(const char* name);

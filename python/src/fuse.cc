@@ -10,7 +10,7 @@ namespace ndops::python {
 namespace {
 
 // `steps` are as `Step` in ndops/_fuse.py says. The values are the inputs, then one for each step.
-Fused build(size_t inputs, const nb::list& steps, size_t result) {
+Fused build(size_t inputs, const nb::list& steps, nb::handle result) {
   std::vector<Expr> values;
   for (size_t i = 0; i < inputs; ++i) values.push_back(Expr::input(static_cast<int>(i)));
   for (nb::handle step : steps) {
@@ -27,15 +27,22 @@ Fused build(size_t inputs, const nb::list& steps, size_t result) {
     }
     arguments.update(step[2]);
     function.with_options(arguments, [&](const Args& args) {
-      values.push_back(Expr::apply(function.op(), operands, args));
+      const size_t which = nb::len(step) > 3 ? nb::cast<size_t>(step[3]) : 0;
+      values.push_back(Expr::apply(function.op(), operands, args, which));
     });
   }
-  return {values.at(result), static_cast<int>(inputs)};
+  std::vector<Expr> results;
+  for (nb::handle index :
+       PyTuple_Check(result.ptr()) ? nb::tuple(result) : nb::make_tuple(result)) {
+    results.push_back(values.at(nb::cast<size_t>(index)));
+  }
+  return {results, static_cast<int>(inputs)};
 }
 
 struct Program {
-  Program(nb::handle name, const nb::list& inputs, const nb::list& steps, size_t result)
-      : fused(build(inputs.size(), steps, result)), function(fused.op(), name, inputs) {}
+  Program(nb::handle name, const nb::list& inputs, const nb::list& steps, nb::handle result)
+      : fused(build(inputs.size(), steps, result)),
+        function(fused.op(), name, inputs, PyTuple_Check(result.ptr())) {}
 
   Fused fused;
   Function function;
@@ -56,12 +63,40 @@ PyObject* call_program(PyObject* self, PyObject* args, PyObject* kwargs) noexcep
   return nullptr;
 }
 
+/// Whether each getter still gives the very object that follows it in `guards`.
+bool all_hold(PyObject* guards) {
+  if (!PyTuple_Check(guards)) return false;
+  for (Py_ssize_t i = 0; i + 1 < PyTuple_GET_SIZE(guards); i += 2) {
+    const nb::object now = nb::steal(PyObject_CallNoArgs(PyTuple_GET_ITEM(guards, i)));
+    if (!now) PyErr_Clear();
+    if (now.ptr() != PyTuple_GET_ITEM(guards, i + 1)) return false;
+  }
+  return true;
+}
+
+/// The base of `FusedFunction` in ndops/_fuse.py, whose call would be slow in Python.
+struct Guarded {};
+
+PyObject* call_guarded(PyObject* self, PyObject* args, PyObject* kwargs) noexcept try {
+  static PyObject* const kLatest = PyUnicode_InternFromString("_latest");
+  const nb::tuple latest(checked(PyObject_GetAttr(self, kLatest)));
+  const nb::object program = all_hold(nb::handle(latest[0]).ptr())
+                                 ? nb::object(latest[1])
+                                 : nb::handle(self).attr("_trace_again")();
+  return PyObject_Call(program.ptr(), args, kwargs);
+} catch (...) {
+  set_python_error();
+  return nullptr;
+}
+
 }  // namespace
 
 void bind_fuse(nb::module_& module) {
   static const PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(call_program)}, {}};
   nb::class_<Program>(module, "Program", nb::type_slots(slots))
-      .def(nb::init<nb::handle, const nb::list&, const nb::list&, size_t>());
+      .def(nb::init<nb::handle, const nb::list&, const nb::list&, nb::handle>());
+  static const PyType_Slot guarded[] = {{Py_tp_call, reinterpret_cast<void*>(call_guarded)}, {}};
+  nb::class_<Guarded>(module, "Guarded", nb::type_slots(guarded)).def(nb::init<>());
 }
 
 }  // namespace ndops::python

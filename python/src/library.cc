@@ -12,7 +12,6 @@ class Numbers final : public Library {
   void import(Operand& x) const override {
     refuse(PyExc_TypeError, "expected an array, not the number %R", x.source);
   }
-  nb::object compute(const Job& job) const override { return tensors().compute(job); }
 };
 
 const Library& adapter_for(nb::handle description) {

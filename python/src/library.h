@@ -24,13 +24,19 @@ struct Operand : View {
   void* stream = nullptr;
 };
 
-/// A checked call that waits for a place to put its result.
+/// A new array, and the view through which a call fills it.
+struct Result : View {
+  Result() {}  // NOLINT(modernize-use-equals-default): see Dims.
+
+  nb::object array;
+};
+
+/// A checked call that waits for places to put its results.
 struct Job {
   const Call& call;
   const Operator& op;
-  const Args& args;
   std::span<const Operand> inputs;
-  const Operand& leader;  ///< The input whose library gets the result.
+  const Operand& leader;  ///< The input whose library gets the results.
   bool large;             ///< Worth releasing the GIL for.
 
   Team team() const;
@@ -41,9 +47,6 @@ struct Job {
     const TeamScope scope(team());
     const ReleasedGil released;
     work();
-  }
-  void fill(const View& fresh) const {
-    unlocked([&] { call.run_into_fresh(fresh); });
   }
 };
 
@@ -60,12 +63,14 @@ class Library {
 
   /// Fills in `x` from `x.source`.
   virtual void import(Operand& x) const = 0;
-  /// Runs `job` into a new array.
-  virtual nb::object compute(const Job& job) const = 0;
-  /// Runs `job` into an `out` that this library imported.
-  virtual void write(const Job& job, const Operand& out) const {
-    job.unlocked([&] { job.call.run(out); });
-  }
+  /// Makes an array for result number `index`. It is an `ndops.Tensor` unless a library knows
+  /// better.
+  virtual void allocate(const Job& job, size_t index, Result& result) const;
+  /// What the caller gets, once that array is filled.
+  virtual nb::object finish(const Job&, Result& result) const { return std::move(result.array); }
+  /// Come before and after a write to an `out` that this library imported.
+  virtual void check_out(const Job&, const Operand&) const {}
+  virtual void written(const Operand&) const {}
   /// The library's own threads, if calls on its arrays should run on those.
   virtual Team team() const { return nullptr; }
 
@@ -85,12 +90,12 @@ class Adapter : public Library {
   virtual ~Adapter() = default;
 
   void import(Operand& x) const override;
-  nb::object compute(const Job& job) const override;
+  nb::object finish(const Job& job, Result& result) const override;
 
   /// The library's current stream on a GPU.
   virtual void* stream(Device device) const;
   /// Uninitialised row-major elements on a GPU, from the library's allocator if it has one.
-  Tensor allocate(DType dtype, Ints shape, Device device) const;
+  Tensor allocate_on_gpu(DType dtype, Ints shape, Device device) const;
   /// Keeps the GPU memory of `x` from being reused before the work queued so far has run.
   virtual void retain(const Operand& x) const;
 
@@ -112,9 +117,14 @@ void import(PyObject* source, Operand& x);
 
 void init_numpy();
 PyTypeObject* ndarray_type();
+/// ml_dtypes gives each float4 element a byte, so a selection between its arrays only copies bytes.
+/// Runs one that way, into `out` if it is set; or returns nothing if the job is not one.
+nb::object select_float4_bytes(const Job& job, const Operand* out);
 const Library& numpy_arrays();
 const Library& numpy_scalars();
 const Library& tensors();
+/// A CPU tensor as an `ndops.Tensor`.
+nb::object to_python(Tensor&& tensor);
 const Adapter* new_torch_adapter(nb::handle description);
 
 }  // namespace ndops::python

@@ -62,4 +62,9 @@ NB_MODULE(_core, module) {
   bind_fuse(module);
   bind_runtime(module);
   bind_manifests(module);
+  nb::list exported(nb::make_tuple("NoKernelError", "Tensor", "__version__", "cached_bytes",
+                                   "empty_cache", "frombuffer", "get_num_threads",
+                                   "set_num_threads", "simd_target"));
+  exported.extend(module.attr("catalogue"));
+  module.attr("__all__") = exported;
 }

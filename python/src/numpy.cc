@@ -109,14 +109,11 @@ View bytes_of(View padded) {
   return padded;
 }
 
-// A slice of such an array is a copy of whole bytes.
-void slice_bytes(const Job& job, const View& out) {
-  View window = bytes_of(job.leader);
-  window.shape = out.shape;
-  for (int axis = 0; axis < window.rank(); ++axis) {
-    window.offset += (*job.args.lists[0])[axis] * window.strides[axis];
-  }
-  copy(window, out);
+void new_result(PyArray_Descr* descr, DType dtype, const Dims& shape, Result& result) {
+  result.dtype = dtype;
+  result.shape = shape;
+  result.array = new_array(descr, shape, result.strides);
+  result.data = PyArray_DATA(as_array(result.array.ptr()));
 }
 
 class NumPy : public Library {
@@ -134,38 +131,29 @@ class NumPy : public Library {
     view_array(as_array(x.plain.ptr()), x);
   }
 
-  nb::object compute(const Job& job) const final {
-    PyArray_Descr* descr = descr_for(job.call.dtype(), job.leader);
-    if (!descr) return tensors().compute(job);
-    const bool padded = bits(job.call.dtype()) == 4;
-    const bool unpacks = padded && job.op.info.role != Operator::Role::slice;
-    View out;
-    out.dtype = padded ? DType::uint8 : job.call.dtype();
-    out.shape = job.call.shape();
-    out.strides = unpacks ? row_major_strides(out.shape) : job.call.natural_strides();
-    nb::object array = new_array(descr, out.shape, out.strides);
-    out.data = PyArray_DATA(as_array(array.ptr()));
-    if (padded) [[unlikely]] {
-      job.unlocked([&] {
-        unpacks ? unpack_nibbles(job.call.run().data, out.data, out.size()) : slice_bytes(job, out);
-      });
-    } else {
-      job.fill(out);
-    }
+  // float4 is computed packed, and then unpacked.
+  void allocate(const Job& job, size_t index, Result& result) const final {
+    const DType dtype = job.call.dtype(index);
+    PyArray_Descr* descr = bits(dtype) == 4 ? nullptr : descr_for(dtype, job.leader);
+    if (!descr) return Library::allocate(job, index, result);
+    result.strides = job.call.natural_strides(index);
+    new_result(descr, dtype, job.call.shape(index), result);
+  }
+  nb::object finish(const Job& job, Result& result) const final {
+    PyArray_Descr* descr = bits(result.dtype) == 4 ? descr_for(result.dtype, job.leader) : nullptr;
+    if (!descr) return std::move(result.array);
+    nb::object array = new_array(descr, result.shape, result.strides);
+    void* const bytes = PyArray_DATA(as_array(array.ptr()));
+    job.unlocked([&] { unpack_nibbles(result.data, bytes, result.size()); });
     return array;
   }
 
-  void write(const Job& job, const Operand& out) const final {
+  void check_out(const Job& job, const Operand& out) const final {
     if (PyArrayObject* array = as_array(out.source); out.plain) {
       check_original(job, out, Ints(PyArray_STRIDES(array), out.rank()), PyArray_ITEMSIZE(array));
     }
-    // An `out` that does not suit the call goes the usual way, to be refused there.
-    if (bits(out.dtype) == 4 && job.op.info.role == Operator::Role::slice &&
-        job.leader.library == this && out.dtype == job.call.dtype() &&
-        out.shape == job.call.shape() && !out.read_only) {
-      return job.unlocked([&] { slice_bytes(job, bytes_of(out)); });
-    }
-    Library::write(job, out);
+  }
+  void written(const Operand& out) const final {
     if (bits(out.dtype) == 4) {
       // ml_dtypes reads any bit of the high half as a sign.
       const nb::object bytes = nb::handle(out.source).attr("view")("uint8");
@@ -192,6 +180,24 @@ constexpr NumPy kArrays(Library::Kind::array);
 constexpr NumPyScalars kScalars;
 
 }  // namespace
+
+nb::object select_float4_bytes(const Job& job, const Operand* out) {
+  const Call& call = job.call;
+  if (job.leader.library != &kArrays) return {};
+  Result result;
+  if (out == nullptr) {
+    result.strides = call.natural_strides();
+    new_result(descr_for(call.dtype(), job.leader), DType::uint8, call.shape(), result);
+  } else if (out->library == &kArrays && out->dtype == call.dtype() && out->shape == call.shape() &&
+             !out->read_only) {
+    static_cast<View&>(result) = bytes_of(*out);
+    result.array = nb::borrow(out->source);
+  } else {
+    return {};  // An `out` that does not suit the call is refused in the usual way.
+  }
+  job.unlocked([&] { copy(call.select(bytes_of(job.leader)), result); });
+  return std::move(result.array);
+}
 
 void init_numpy() {
   if (PyArray_ImportNumPyAPI() != 0) nb::raise_python_error();

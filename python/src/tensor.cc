@@ -40,15 +40,6 @@ class Tensors final : public Library {
     x.home = self.home;
     x.stream = self.stream();
   }
-
-  nb::object compute(const Job& job) const override {
-    const Call& call = job.call;
-    const Adapter* home = job.leader.home;
-    Tensor result = home ? home->allocate(call.dtype(), call.shape(), call.device())
-                         : Tensor(call.dtype(), call.shape());
-    job.fill(result);
-    return nb::cast(PyTensor{std::move(result), home});
-  }
 };
 
 Tensor on_cpu(const PyTensor& self) {
@@ -137,6 +128,17 @@ PyTensor widen(const PyTensor& self) {
 
 }  // namespace
 
+void Library::allocate(const Job& job, size_t index, Result& result) const {
+  const Call& call = job.call;
+  const Adapter* home = job.leader.home;
+  Tensor tensor = home ? home->allocate_on_gpu(call.dtype(index), call.shape(index), call.device())
+                       : Tensor(call.dtype(index), call.shape(index));
+  static_cast<View&>(result) = tensor;
+  result.array = nb::cast(PyTensor{std::move(tensor), home});
+}
+
+nb::object to_python(Tensor&& tensor) { return nb::cast(PyTensor{std::move(tensor)}); }
+
 const Library& tensors() {
   static constexpr Tensors kTensors;
   return kTensors;
@@ -175,9 +177,6 @@ Tensor([0.3125, 16.0, -96.0], dtype=hifloat8)
   type.attr("__hash__") = nb::none();
   type.attr("__module__") = "ndops";
 
-  module.def("scalar", [](nb::handle number, nb::handle dtype) {
-    return PyTensor{copy(Scalar(to_number(number.ptr()), to_dtype(dtype.ptr())), Device::cpu())};
-  });
   module.def("frombuffer", kExitSafe<from_buffer>, "data"_a, "dtype"_a, "shape"_a,
              R"(A Tensor over the bytes of `data`, which are not copied.
 

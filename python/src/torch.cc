@@ -47,24 +47,30 @@ class Torch final : public Adapter {
     }
   }
 
-  nb::object compute(const Job& job) const override {
+  void allocate(const Job& job, size_t index, Result& result) const override {
     const Call& call = job.call;
-    PyObject* dtype = dtypes_[static_cast<int>(call.dtype())];
-    const bool pairs = forms_pairs(call.dtype(), call.shape());
-    if (dtype == Py_None || (bits(call.dtype()) == 4 && !pairs)) return tensors().compute(job);
-    return call.device().is_cuda() || api_ == nullptr ? compute_in_theirs(job, dtype, pairs)
-                                                      : compute_in_ours(job, pairs);
+    PyObject* dtype = dtypes_[static_cast<int>(call.dtype(index))];
+    const bool pairs = forms_pairs(call.dtype(index), call.shape(index));
+    if (dtype == Py_None || (bits(call.dtype(index)) == 4 && !pairs)) {
+      Library::allocate(job, index, result);
+    } else if (call.device().is_cuda() || api_ == nullptr) {
+      allocate_theirs(call, index, dtype, pairs, result);
+    } else {
+      allocate_ours(call, index, pairs, result);
+    }
+  }
+  nb::object finish(const Job& job, Result& result) const override {
+    return Library::finish(job, result);  // NOLINT(bugprone-parent-virtual-call): nothing to wrap.
   }
 
-  void write(const Job& job, const Operand& out) const override {
-    const nb::handle tensor(out.source);
-    if (out.plain) {
-      Dims strides;
-      to_ints(tensor.attr("stride")().ptr(), strides);
-      check_original(job, out, strides, 1);
-    }
-    Library::write(job, out);
-    if (out.plain) tensor.attr("copy_")(out.plain);
+  void check_out(const Job& job, const Operand& out) const override {
+    if (!out.plain) return;
+    Dims strides;
+    to_ints(nb::handle(out.source).attr("stride")().ptr(), strides);
+    check_original(job, out, strides, 1);
+  }
+  void written(const Operand& out) const override {
+    if (out.plain) nb::handle(out.source).attr("copy_")(out.plain);
     checked(PyObject_CallOneArg(increment_version_, out.source));
   }
 
@@ -101,7 +107,7 @@ class Torch final : public Adapter {
     return address == nb::cast<uintptr_t>(offset) * (tensor.dtype.bits * tensor.dtype.lanes / 8);
   }
 
-  void describe(nb::handle tensor, Operand& x) const {
+  void describe(nb::handle tensor, View& x) const {
     const nb::tuple facts(description().attr("describe")(tensor));
     x.data = PyLong_AsVoidPtr(nb::object(facts[0]).ptr());
     x.dtype = to_dtype(nb::object(facts[1]).ptr());
@@ -123,33 +129,32 @@ class Torch final : public Adapter {
   }
 
   // The memory is ours, for its huge pages and the result cache.
-  nb::object compute_in_ours(const Job& job, bool pairs) const {
-    Tensor result(job.call.dtype(), job.call.shape());
-    if (!pairs) result.strides = job.call.natural_strides();
-    job.fill(result);
-    DLManagedTensorVersioned* managed = to_dlpack(std::move(result));
+  void allocate_ours(const Call& call, size_t index, bool pairs, Result& result) const {
+    Tensor tensor(call.dtype(index), call.shape(index));
+    if (!pairs) tensor.strides = call.natural_strides(index);
+    static_cast<View&>(result) = tensor;
+    DLManagedTensorVersioned* managed = to_dlpack(std::move(tensor));
     void* object = nullptr;
     if (api_->managed_tensor_to_py_object_no_sync(managed, &object) != 0) nb::raise_python_error();
-    return nb::steal(static_cast<PyObject*>(object));
+    result.array = nb::steal(static_cast<PyObject*>(object));
   }
 
   // A tensor that PyTorch made itself, as `record_stream` ignores memory lent through DLPack.
-  nb::object compute_in_theirs(const Job& job, PyObject* dtype, bool pairs) const {
-    Dims shape = job.call.shape();
+  void allocate_theirs(const Call& call, size_t index, PyObject* dtype, bool pairs,
+                       Result& result) const {
+    Dims shape = call.shape(index);
     if (pairs) shape.end()[-1] /= 2;
-    const Dims strides = pairs ? row_major_strides(shape) : job.call.natural_strides();
+    const Dims strides = pairs ? row_major_strides(shape) : call.natural_strides(index);
     const nb::object shape_tuple = to_python(shape), strides_tuple = to_python(strides);
-    const nb::object device = job.call.device().is_cuda()
-                                  ? nb::object(nb::int_(job.call.device().index))
-                                  : nb::object(nb::str("cpu"));
+    const nb::object device = call.device().is_cuda() ? nb::object(nb::int_(call.device().index))
+                                                      : nb::object(nb::str("cpu"));
     PyObject* arguments[] = {shape_tuple.ptr(), strides_tuple.ptr(), dtype, device.ptr()};
-    nb::object result = checked(PyObject_Vectorcall(empty_strided_, arguments, 2, keywords_));
+    result.array = checked(PyObject_Vectorcall(empty_strided_, arguments, 2, keywords_));
 
     Operand view;
-    view.source = result.ptr();
-    if (api_ == nullptr || !import_ordinary(view)) describe(result, view);
-    job.fill(view);
-    return result;
+    view.source = result.array.ptr();
+    if (api_ == nullptr || !import_ordinary(view)) describe(result.array, view);
+    static_cast<View&>(result) = view;
   }
 
   const DLPackExchangeAPI* const api_;  ///< Null where PyTorch lacks it.

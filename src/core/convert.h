@@ -77,6 +77,19 @@ struct CastRule {
   }
 };
 
+/// Calls `function` with `dtype`, which is real, as a constant.
+template <int kFirst = 0, int kEnd = kNumRealDTypes, class Function>
+NDOPS_HOST_DEVICE void with_dtype(DType dtype, const Function& function) {
+  constexpr int kMiddle = (kFirst + kEnd) / 2;
+  if constexpr (kMiddle == kFirst) {
+    function(std::integral_constant<DType, static_cast<DType>(kFirst)>());
+  } else if (static_cast<int>(dtype) < kMiddle) {
+    with_dtype<kFirst, kMiddle>(dtype, function);
+  } else {
+    with_dtype<kMiddle, kEnd>(dtype, function);
+  }
+}
+
 template <DType From, class Hub>
 NDOPS_RULE Hub decode(Stored<From> x, const CastRule& rule) {
   using floats::greater, floats::lesser;

@@ -12,7 +12,7 @@
 #define NDOPS_HOST_DEVICE
 #endif
 
-// The element rules of Neg, Abs and Maximum, as integer arithmetic on *lanes*.
+// The element rules of Neg, Abs, Maximum and Minimum, as integer arithmetic on *lanes*.
 //
 // A lane is an element's bits as a signed integer, with two exceptions that both give an int8: a
 // float4 code moves to the high nibble, and a hifloat8 code becomes its signed rank. No float is
@@ -27,6 +27,7 @@ constexpr bool negates(Sign sign) { return (static_cast<int>(sign) & 1) != 0; }
 constexpr bool takes_magnitude(Sign sign) { return (static_cast<int>(sign) & 2) != 0; }
 
 constexpr int lane_bits(DType t) { return bits(t) < 8 ? 8 : bits(t); }
+constexpr int lane_bytes(DType t) { return lane_bits(t) / 8; }
 constexpr uint64_t sign_bit(DType t) { return uint64_t{1} << (lane_bits(t) - 1); }
 
 constexpr DType unsigned_of_width(DType t) {
@@ -93,11 +94,6 @@ struct Order {
     return wrapping_sub<Lane>(x ^ (sign_mask(x) & Lane(flip)) ^ Lane(invert), Lane(bias));
   }
   template <class Lane>
-  NDOPS_HOST_DEVICE constexpr Lane lane(Lane key) const {
-    const Lane x = wrapping_sub<Lane>(key, Lane(0 - bias)) ^ Lane(invert);
-    return x ^ (sign_mask(x) & Lane(flip));
-  }
-  template <class Lane>
   NDOPS_HOST_DEVICE constexpr Lane winner(Lane a, Lane b) const {
     return key(a) > key(b) ? a : b;
   }
@@ -124,10 +120,20 @@ constexpr uint64_t negative_nans(DType t) {
   }
 }
 
-/// The order of Maximum: by value, with -0 below +0 and every NaN on top.
-constexpr Order ascending(DType t) {
-  return {is_sign_magnitude(t) ? sign_bit(t) - 1 : 0, has_no_sign(t) ? sign_bit(t) : 0,
-          negative_nans(t)};
+/// The choices between two elements. Each is commutative, associative and idempotent, and keeps the
+/// width. Code that swaps operands, or reads or writes an element twice, takes this type.
+enum class Extremum : uint8_t { maximum, minimum };
+
+/// The order in which the extremum has the highest key. -0 is below +0, and every NaN wins.
+constexpr Order order_of(Extremum extremum, DType t) {
+  const uint64_t flip = is_sign_magnitude(t) ? sign_bit(t) - 1 : 0;
+  const uint64_t invert = has_no_sign(t) ? sign_bit(t) : 0;
+  if (extremum == Extremum::maximum) return {flip, invert, negative_nans(t)};
+  // Reversed, the positive NaNs come lowest and need the bias. hifloat8's NaN is negative.
+  const uint64_t positive_nans = t == DType::hifloat8      ? 0
+                                 : t == DType::float8_e8m0 ? 1
+                                                           : negative_nans(t);
+  return {flip, ~invert, positive_nans};
 }
 
 /// hifloat8 magnitudes (bits 6 to 0) and their ranks, from zero (0) to inf (127).
@@ -156,5 +162,15 @@ inline constexpr HiFloat8Ranks kHiFloat8 = [] {
   }
   return table;
 }();
+
+/// The stored bits that lose to every element: an infinity, or else the end of the dtype's range.
+constexpr uint64_t identity_of(Extremum extremum, DType t) {
+  const bool lowest = extremum == Extremum::maximum;
+  const uint64_t all = ~uint64_t{0} >> (64 - bits(t)), sign = all / 2 + 1;
+  if (t == DType::hifloat8) return kHiFloat8.code.back() | (lowest ? sign : 0);
+  if (is_sign_magnitude(t)) return (all / 2 - negative_nans(t)) | (lowest ? sign : 0);
+  if (is_signed_integer(t)) return lowest ? sign : all / 2;
+  return lowest ? 0 : t == DType::bool_ ? 1 : all - (t == DType::float8_e8m0);
+}
 
 }  // namespace ndops

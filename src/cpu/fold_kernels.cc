@@ -1,5 +1,6 @@
-// Reductions of one axis. All work on keys, so the only arithmetic is a signed maximum. Taking an
-// element twice changes nothing, so a ragged end is an overlapping load and padding is a repeat.
+// Reductions of one axis. All work on keys, so the only arithmetic is a signed maximum. That is
+// idempotent, so a tail is read by a load that overlaps the one before, and padding repeats
+// elements.
 
 #include "cpu/targets.h"
 
@@ -25,34 +26,39 @@ struct MagnitudeKey {
   HWY_INLINE Vec<T> operator()(Vec<T> x) const { return hn::Sub(hn::Abs(x), bias); }
 };
 
+NDOPS_PERMUTE Vec<int8_t> look_up_nibbles(Vec<int8_t> table, Vec<int8_t> x) {
+  return hn::TableLookupBytes(table, hn::And(x, splat<int8_t>(15)));
+}
+
 struct PairKey {
   Vec<int8_t> table;
   HWY_INLINE Vec<int8_t> operator()(Vec<int8_t> x) const {
     const auto high =
         hn::BitCast(Tag<int8_t>(), hn::ShiftRight<4>(hn::BitCast(Tag<uint16_t>(), x)));
-    return hn::Max(hn::TableLookupBytes(table, hn::And(x, splat<int8_t>(15))),
-                   hn::TableLookupBytes(table, hn::And(high, splat<int8_t>(15))));
+    return hn::Max(look_up_nibbles(table, x), look_up_nibbles(table, high));
   }
 };
 
-/// Where the bytes lie that will be read `distance` from now, for runs of `bytes` every `step`.
+/// The prefetch offset for reading runs of `bytes` that start every `step`: to the byte that will
+/// be read `distance` later, which is in the same run or in a later one.
 struct Ahead {
-  int64_t near, far, turn;  // `far` applies from `turn` bytes into a run.
+  int64_t in_run, past_run, switch_at;  // `past_run` applies from `switch_at` bytes into a run.
 
-  HWY_INLINE explicit Ahead(int64_t distance) : near(distance), far(distance), turn(0) {}
+  HWY_INLINE explicit Ahead(int64_t distance)
+      : in_run(distance), past_run(distance), switch_at(0) {}
   HWY_INLINE Ahead(int64_t bytes, int64_t step, int64_t distance) {
     if (bytes > distance) {
-      near = distance;
-      far = step + distance - bytes;
-      turn = bytes - distance;
+      in_run = distance;
+      past_run = step + distance - bytes;
+      switch_at = bytes - distance;
     } else {
       const int64_t fetched = std::max({bytes, std::min(std::abs(step), kLine), int64_t{1}});
-      near = far = step * (distance >> std::bit_width(static_cast<uint64_t>(fetched) / 2));
-      turn = 0;
+      in_run = past_run = step * (distance >> std::bit_width(static_cast<uint64_t>(fetched) / 2));
+      switch_at = 0;
     }
   }
   HWY_INLINE int64_t operator()(int64_t at) const {
-    return at + far + (sign_mask(at - turn) & (near - far));
+    return at + past_run + (sign_mask(at - switch_at) & (in_run - past_run));
   }
 };
 
@@ -62,8 +68,8 @@ HWY_INLINE int64_t opaque(int64_t offset) {
   return offset;
 }
 
-/// The lane-wise maxima of two runs of `bytes`, read side by side in steps of `kStep`. They are
-/// longer than one.
+/// The lane-wise maxima of two runs of `bytes`, read side by side in steps of `kStep`. The runs are
+/// longer than one step.
 template <class T, int64_t kStep, class Key>
 HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, const Ahead& ahead,
                          const Key& key, Vec<T>& a, Vec<T>& b) {
@@ -78,16 +84,17 @@ HWY_INLINE void scan_two(const std::byte* p, const std::byte* q, int64_t bytes, 
   };
   const int64_t last = bytes - kStep;
   int64_t at = kStep;
-  read(0, ahead.near, true);
-  // Runs that follow each other skip the turn: a mispredicted branch stalls reads from memory.
-  if (ahead.near != ahead.far) {
-    for (; at < std::min(ahead.turn, last); at += kStep) read(at, ahead.near);
+  read(0, ahead.in_run, true);
+  // Adjacent runs need one offset and so one loop, which spares a mispredicted branch.
+  if (ahead.in_run != ahead.past_run) {
+    for (; at < std::min(ahead.switch_at, last); at += kStep) read(at, ahead.in_run);
   }
-  for (; at < last; at += kStep) read(at, ahead.far);
-  read(last, ahead.far);
+  for (; at < last; at += kStep) read(at, ahead.past_run);
+  read(last, ahead.past_run);
 }
 
-/// Two long streams: through the two halves of the batch, or of a row that is left over.
+/// Long rows, read as two streams: a row from each half of the batch, and then the two halves of
+/// the odd row out.
 template <class T, class Key>
 HWY_NOINLINE void fold_long_rows(const Fold f, const Key key) {
   const int64_t bytes = f.depth * sizeof(T), step = f.batch_stride * int64_t{sizeof(T)};
@@ -124,14 +131,14 @@ void fold_one_row(const Fold f, const Key key) {
   store(hn::MaxOfLanes(d, best), f.keys);
 }
 
-/// Takes `count` vectors in which each row has `spread` lanes down to one lane a row. An odd one
-/// out pairs with whatever follows it, which gives lanes past the last row.
+/// Halves `count` vectors, in which each row has `row_lanes` lanes, until each row has one. An odd
+/// vector out pairs with whatever follows it, which only gives keys past the last row.
 template <class T>
-HWY_NOINLINE void halve(std::byte* vectors, int64_t count, int64_t spread, std::byte* keys) {
+HWY_NOINLINE void halve(std::byte* vectors, int64_t count, int64_t row_lanes, std::byte* keys) {
   const Tag<T> d;
-  for (; spread > 1; spread /= 2) {
+  for (; row_lanes > 1; row_lanes /= 2) {
     count = (count + 1) / 2;
-    std::byte* const to = spread == 2 ? keys : vectors;
+    std::byte* const to = row_lanes == 2 ? keys : vectors;
     HWY_UNROLL(2)
     for (int64_t at = 0; at < count * kVector; at += kVector) {
       const Vec<T> low = load<T>(vectors + 2 * at), high = load<T>(vectors + 2 * at + kVector);
@@ -140,34 +147,43 @@ HWY_NOINLINE void halve(std::byte* vectors, int64_t count, int64_t spread, std::
   }
 }
 
-/// Many rows at once. Two vectors of rows become one in which each row has a power of two of
-/// lanes, and `halve` does the rest, so that every step works on full vectors.
+/// Many short rows at once, so that every instruction works on a full vector.
+///
+/// Example: rows a, b, c... of 3 elements, in vectors of 8. Each load takes two rows. Two permutes
+/// of a pair of loads give each row 2 lanes, the first from its front and the second from its back:
+///
+///   loads   a0 a1 a2 b0 b1 b2 .  .     c0 c1 c2 d0 d1 d2 .  .
+///   front   a0 a1 b0 b1 c0 c1 d0 d1
+///   back    a1 a2 b1 b2 c1 c2 d1 d2
+///
+/// Their maximum covers every element. `halve` then takes the maximum of the even and the odd lanes
+/// of two such vectors, which leaves one lane for each of eight rows.
 template <class T, class Key>
 HWY_NOINLINE void fold_rows(const Fold f, const Key key) {
-  constexpr int64_t kN = kLanes<T>, kBatch = 128;
+  constexpr int64_t kN = kLanes<T>, kBatch = kHalvedBytes / kVector;
   const Tag<T> d;
   const int64_t length = std::min(f.depth, kN);
-  const int64_t spread =
+  const int64_t row_lanes =
       std::bit_ceil<uint64_t>(std::clamp(f.batch > 1 ? f.batch_stride : 0, length, kN)) / 2;
-  const int shift = std::countr_zero<uint64_t>(spread);
+  const int shift = std::countr_zero<uint64_t>(row_lanes);
   const int64_t rows = kN / 2 >> shift;  // In each vector loaded.
 
   const Vec<T> lane = hn::Iota(d, 0),
-               column = hn::Min(hn::And(lane, splat<T>(spread - 1)), splat<T>(length - 1));
+               column = hn::Min(hn::And(lane, splat<T>(row_lanes - 1)), splat<T>(length - 1));
   const Vec<T> row = hn::ShiftRightSame(hn::And(lane, splat<T>(kN / 2 - 1)), shift);
   const Vec<T> start = hn::Add(hn::Mul(row, splat<T>(f.batch_stride)),
                                hn::ShiftLeft<1>(hn::And(lane, splat<T>(kN / 2))));
   const auto front = hn::IndicesFromVec(d, hn::Add(start, column));
   const auto back = hn::IndicesFromVec(
-      d, hn::Add(hn::Add(start, column), splat<T>(std::max<int64_t>(length - spread, 0))));
+      d, hn::Add(hn::Add(start, column), splat<T>(std::max<int64_t>(length - row_lanes, 0))));
 
   const int64_t bytes = f.depth * sizeof(T), step = rows * f.batch_stride * int64_t{sizeof(T)};
-  const int64_t ahead = Ahead(2 * rows * bytes, 2 * step, f.ahead).far;
+  const int64_t ahead = Ahead(2 * rows * bytes, 2 * step, f.ahead).past_run;
   const int64_t loads = (f.batch + rows - 1) >> std::countr_zero<uint64_t>(rows);
   alignas(kLine) std::byte vectors[kBatch * kVector];
   for (int64_t done = 0; done < loads; done += 2 * kBatch) {
     std::byte* const keys = f.keys + done * rows * sizeof(T);
-    std::byte* to = spread == 1 ? keys : vectors;
+    std::byte* to = row_lanes == 1 ? keys : vectors;
     const auto put = [&](Vec<T> a, Vec<T> b) HWY_ATTR {
       store(hn::Max(look_up<T>(a, b, front), look_up<T>(a, b, back)), to);
       to += kVector;
@@ -190,7 +206,7 @@ HWY_NOINLINE void fold_rows(const Fold f, const Key key) {
       put(key(load_before<T>(p, f.from_end)),
           key(load_before<T>(left > 1 ? p + step : p, f.from_end)));
     }
-    if (spread > 1) halve<T>(vectors, (count + 1) / 2, spread, keys);
+    if (row_lanes > 1) halve<T>(vectors, (count + 1) / 2, row_lanes, keys);
   }
 }
 
@@ -203,16 +219,18 @@ HWY_NOINLINE void fold_wide_columns(const Fold f, const Key key) {
   const int64_t batch_step = f.batch_stride * int64_t{sizeof(T)};
   const int64_t quarter = (f.depth + 3) / 4;
   const auto start = [&](int i) { return std::min(i * quarter, f.depth - quarter) * pitch; };
-  // Short rows go in bands, each column of which is folded in a register. Memory wants them in
-  // order.
-  const bool from_memory = f.ahead > 4 << 10;
+  // In cache, short rows go in bands, each column of which is folded in a register. Reads from
+  // memory must stay in address order.
   const int64_t band =
-      from_memory ? 1 : std::max<int64_t>(2048 >> std::bit_width<uint64_t>(bytes - 1), 1);
+      f.level == Level::memory
+          ? 1
+          : std::max<int64_t>(kBandBytes >> std::bit_width<uint64_t>(bytes - 1), 1);
   const int64_t item_bytes = f.depth * bytes;
-  const Ahead ahead =
-      f.batch == 1 || (quarter > 1 && item_bytes > 4 * f.ahead) ? Ahead(bytes, pitch, 2048)
-      : quarter == 1 ? Ahead(bytes, batch_step, f.ahead / f.depth)
-                     : Ahead(item_bytes, batch_step, std::max(f.ahead, 2 * item_bytes - 1));
+  const Ahead ahead = f.batch == 1 || (quarter > 1 && item_bytes > 4 * f.ahead)
+                          ? Ahead(bytes, pitch, kAheadOfStream)
+                      : quarter == 1
+                          ? Ahead(bytes, batch_step, f.ahead / f.depth)
+                          : Ahead(item_bytes, batch_step, std::max(f.ahead, 2 * item_bytes - 1));
   const Vec<T> lowest = splat<T>(hwy::LimitsMin<T>());
   for (int64_t item = 0; item < f.batch; ++item) {
     std::byte* const keys = f.keys + item * bytes;
@@ -304,7 +322,7 @@ template <class T, class Key>
 HWY_INLINE void fold_with(const Fold& f, const Key& key) {
   if (f.columns >= kLanes<T>) return fold_wide_columns<T>(f, key);
   if (f.columns > 1 || f.depth == 1 || f.depth_stride != 1) return fold_narrow_columns<T>(f, key);
-  if (f.depth >= 12 * kLanes<T>) return fold_long_rows<T>(f, key);
+  if (f.depth >= kLongRowVectors * kLanes<T>) return fold_long_rows<T>(f, key);
   if (f.batch == 1) return fold_one_row<T>(f, key);
   fold_rows<T>(f, key);
 }

@@ -1,3 +1,14 @@
+// A *fold* removes one reduced loop. It sees the box as [batch][depth][columns]: the loop itself is
+// the depth, the dense loops inside it are the columns, and the rest are the batch.
+//
+// Example: a dense box of shape (5, 40, 6, 8), reduced over axes 1 and 3.
+//
+//   fold 1  Axis 1 is the longest: batch 5, depth 40, columns 6 * 8. The columns include axis 3,
+//           though it is reduced too, as that keeps vectors full. Lanes become keys as they are
+//           loaded, and (5, 6, 8) keys go to a stage buffer.
+//   fold 2  Axis 3: batch 5 * 6, depth 8, columns 1. It reads a fortieth of what the first did, and
+//           writes the (5, 6) keys of the outputs.
+
 #include "cpu/folds.h"
 
 #include <algorithm>
@@ -7,9 +18,7 @@
 namespace ndops::cpu {
 namespace {
 
-constexpr int64_t kLine = 64;
-
-/// Folding it leaves the least for later folds. It is -1 if no loop is reduced.
+/// The longest reduced loop, which leaves the least for later folds; -1 if none is reduced.
 int longest_reduced(const Loops& loops) {
   int best = -1;
   for (int axis = 0; axis < loops.rank; ++axis) {
@@ -23,14 +32,16 @@ struct Columns {
   int rank = 0;
   int64_t span = 1, elements = 1;
 
-  /// A deep fold takes small gaps too, if it would else have short runs. A copy then drops them.
+  /// Where the loops leave small gaps, a deep fold reads the gaps as columns too, to get longer
+  /// runs. `close_gaps` then drops their keys.
   Columns(const Loops& loops, int axis, int width) {
-    const bool deep = axis >= 0 && loops[axis].extent >= kSparsest;
+    const bool deep = axis >= 0 && loops[axis].extent >= kSparsestColumns;
     for (; rank < (axis < 0 ? loops.rank : axis); ++rank) {
       const Loops::Axis loop = loops[rank];
       const int64_t gap = loop.from - span, wider = span + (loop.extent - 1) * loop.from;
-      if (gap != 0 && !(deep && gap > 0 && gap * width < kLine && span * width < 4 * kLine &&
-                        wider <= kSparsest * elements * loop.extent)) {
+      if (gap != 0 &&
+          !(deep && gap > 0 && gap * width < kLine && span * width < kShortColumnsBytes &&
+            wider <= kSparsestColumns * elements * loop.extent)) {
         break;
       }
       span = wider;
@@ -76,7 +87,7 @@ bool folds_well(const Loops& loops, int width) {
     if (i != axis) batches.add(loops[i].extent, 0, loops[i].from);
   }
   return axis < 0 || batches.rank <= 1 ||
-         columns.elements * loops[axis].extent * batches[0].extent * width >= 2 << 10;
+         columns.elements * loops[axis].extent * batches[0].extent * width >= kLeastFoldBytes;
 }
 
 void fold_box(Loops& loops, int width, Input from, const Keying& keying, std::byte* keys,
@@ -88,7 +99,8 @@ void fold_box(Loops& loops, int width, Input from, const Keying& keying, std::by
     const Columns columns(loops, axis, width);
     const Loops::Axis depth = axis < 0 ? Loops::Axis{1} : loops[axis];
     const std::byte* const from_end = from.data + loops.reach().second * width;
-    // `loops` becomes those over the keys. Columns lie as they did, and the batches follow them.
+    // Rewrite `loops` to describe this fold's keys: the columns keep their strides, and the batch
+    // loops become dense outside them.
     Loops batches;
     const int rank = std::exchange(loops.rank, columns.rank);
     for (int64_t i = columns.rank, count = columns.span; i < rank; ++i) {
@@ -104,7 +116,7 @@ void fold_box(Loops& loops, int width, Input from, const Keying& keying, std::by
     std::byte* to = last && !gaps ? keys : stages[stage++ % 2];
     batches.each(1, width, [&](Loops::Offsets at) {
       fold({to + at.to, from.data + at.from, from_end, batches[0].extent, batches[0].from,
-            depth.extent, depth.from, columns.span, from.ahead},
+            depth.extent, depth.from, columns.span, from.ahead, from.level},
            *how, width);
     });
     from = {to, 0};

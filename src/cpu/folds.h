@@ -9,9 +9,6 @@ namespace ndops::cpu {
 /// the outputs, and is 0 in a reduced loop.
 void reduction_loops(const Plan& plan, const int64_t* extent, const int64_t* strides, Loops& loops);
 
-/// Folds with gaps between their columns give up to this many keys for each that is needed.
-inline constexpr int64_t kSparsest = 4;
-
 /// Whether the first fold of these loops keeps its vectors full, and its kernel busy for long
 /// enough to pay for the call. If not, gathering the elements first is quicker.
 bool folds_well(const Loops& loops, int width);

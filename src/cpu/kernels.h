@@ -5,12 +5,11 @@
 #include <cstdint>
 
 #include "cpu/loops.h"
+#include "cpu/tuning.h"
 
 // The vector kernels. Each is compiled per instruction set and lane width, and works on memory of
-// any alignment. The drivers (map.cc, strided.cc, reduce.cc) cut every plan into calls of these.
+// any alignment. The drivers of route.h cut every plan into calls of these.
 namespace ndops::cpu {
-
-inline int lane_bytes(DType t) { return lane_bits(t) / 8; }
 
 /// How many elements of `width` bytes fit `bytes`.
 inline int64_t lanes_in(int64_t bytes, int width) {
@@ -20,13 +19,18 @@ inline int64_t lanes_in(int64_t bytes, int width) {
 /// The bytes in a vector of the instruction set in use.
 int vector_bytes();
 
+/// Where data is likely to be: in a core's own cache, in the shared one, or only in memory.
+enum class Level : uint8_t { core, shared, memory };
+
 /// What a kernel reads. It prefetches `ahead` bytes on from each load.
 struct Input {
   const std::byte* data;
-  int64_t ahead;
+  int64_t ahead = 0;
+  Level level = Level::core;
 };
 
-// Dense runs (run_kernels.cc). An input is the output itself or does not overlap it.
+// Dense runs (run_kernels.cc, cast_kernels.cc). An input is the output itself or does not overlap
+// it.
 
 /// Where a kernel writes. With `stream` the stores may bypass the cache, until `end_streaming`.
 struct Run {
@@ -35,22 +39,28 @@ struct Run {
   bool stream = false;
 };
 
-/// Whether an order rises with the value, as Maximum's does.
-inline bool is_upright(const Order& order, DType dtype) {
-  return order.invert == 0 || (order.flip == 0 && order.invert == sign_bit(dtype));
+/// Whether a step is an extremum with no sign action, on lanes that need no keys. hifloat8's NaN
+/// is the lowest lane, so its maximum does need them.
+inline bool is_bare_extremum(const Step& step) {
+  return as_extremum(step.op) && step.a.sign == Sign::keep && step.b.sign == Sign::keep &&
+         !(step.to == DType::hifloat8 && step.op == Opcode::maximum);
 }
 
-/// Whether a step is Maximum alone, on lanes that are integers or sign-magnitude floats.
-inline bool is_plain(const Step& step, DType dtype) {
-  return step.a.sign == Sign::keep && step.b.sign == Sign::keep && is_upright(step.order, dtype) &&
-         (step.order.flip != 0 || step.order.bias == 0);
+/// Fills `out` with a step's results. A step of one operand ignores `b`. Steps that are not
+/// `on_lanes` need the default floating-point mode.
+using StepKernel = void(const Step& step, const Run& out, const Input& a, const Input& b);
+StepKernel* vector_kernel(const Step& step);
+StepKernel* cast_kernel(const Step& step);
+
+inline StepKernel* kernel_for(const Step& step) {
+  const bool converts = !traits_of(step.op).on_lanes && !traits_of(step.op).binary;
+  return converts ? cast_kernel(step) : vector_kernel(step);
 }
 
-void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign);
-void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step);
-void keys_to_lanes(const Run& run, const std::byte* keys, DType dtype, const Order& order);
-void rank_hifloat8(const Run& run, const Input& codes);
-void unrank_hifloat8(const Run& run, const std::byte* lanes);
+void copy_run(const Run& run, const Input& from);
+/// keys[i] = max(keys[i], more[i]), in signed integers of `width` bytes.
+void merge_keys(const Run& keys, const std::byte* more, int width);
+void keys_to_lanes(const Run& run, const std::byte* keys, int width, const Order& order);
 /// `nibble` counts from `packed.data`, and may be negative.
 void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble);
 /// Fills each byte of `run` from two lanes.
@@ -67,9 +77,7 @@ struct Box {
   bool stream;
 };
 
-/// Copies element by element, or run by run if the inner loop is dense on both sides. Runs this
-/// long go to memmove, if there is nothing to prefetch.
-inline constexpr int64_t kLongRunBytes = 4096;
+/// Copies element by element, or run by run if the inner loop is dense on both sides.
 void copy_runs(const Box& box);
 
 /// Some loops that one access spans: all of them below `axis`, and `group` steps of that one.
@@ -86,31 +94,32 @@ struct Squares {
 };
 void transpose(const Box& box, const Squares& squares);
 
-/// What is done to elements on their way: a sign action on one source, or a plain step on two.
+/// What is done to elements on their way: a sign action on one source, or a bare extremum of two.
 struct Action {
   DType dtype;
   Sign sign = Sign::keep;
-  const Order* order = nullptr;
+  std::optional<Extremum> extremum = {};
 };
 
-/// The elements that make one vector of results. The destination is dense over them, and each
-/// source lies within two vectors, or else within one for each step of the first `far` loops.
+/// The elements that make one vector of results. The destination is dense over them. Each source
+/// lies within two vectors; or else the first `scattered` loops take a load for each of their
+/// steps, and each of those loads lies within one vector.
 struct Window : Span {
-  int far;
-  bool exact;  ///< Whether it is a whole vector along the inner loop, and so can start anywhere.
+  int scattered;
+  bool is_whole_vector;  ///< Along the inner loop alone, so that it can start anywhere.
 };
-/// The most steps that those loops may have together. Only a lone source can have any.
-inline constexpr int kMostFarSteps = 16;
+/// The most steps that the scattered loops may have together. Only a lone source can have any.
+inline constexpr int kMostScatteredLoads = 16;
 
-/// Nothing is written but the box, and nothing read outside a source's reach. Only exact windows
-/// can stream, or write over a source, and then only a plain step's.
+/// Nothing is written but the box, and nothing read outside a source's reach. Only whole vectors
+/// can stream, or write over a source, and the latter only for an extremum.
 void transform_windows(const Box& box, const Window& window, const Action& action);
 
 // Reductions (fold_kernels.cc).
 
 /// How lanes become keys as they are loaded.
 struct Keying {
-  /// The first two need an order that `is_upright`.
+  /// The first two need the order of a maximum.
   enum class Kind : uint8_t {
     mask,       ///< order.key(lane & mask), where no flip is left to do
     magnitude,  ///< order.key(abs(lane)), in two's complement
@@ -124,13 +133,17 @@ struct Keying {
   int8_t table[16] = {};
 };
 
+/// A fold may write this far past its keys, and the next fold may read as far.
+inline constexpr int64_t kKeyOverrun = 128;
+
 /// keys[b][k] = the largest key of from[b * batch_stride + d * depth_stride + k] over d.
 struct Fold {
-  std::byte* keys;  ///< Dense, with room for 128 bytes more.
+  std::byte* keys;  ///< Dense, with room for `kKeyOverrun`.
   const std::byte* from;
   const std::byte* from_end;  ///< Loads may pass the elements, but not this.
   int64_t batch, batch_stride, depth, depth_stride, columns;
   int64_t ahead;  ///< The bytes to keep in flight, over all the streams that the kernel reads.
+  Level level;
 };
 
 void fold(const Fold& f, const Keying& keying, int width);

@@ -47,24 +47,25 @@ struct OrderKey {
   HWY_INLINE Vec<T> operator()(Vec<T> x) const {
     return hn::Sub(kInverts ? hn::Xor(flipped(x), invert) : flipped(x), bias);
   }
-  /// `Order::lane`.
+  /// The inverse.
   HWY_INLINE Vec<T> lane(Vec<T> key) const { return flipped(hn::Xor(hn::Add(key, bias), invert)); }
 };
 
 template <class T>
 struct LargerSigned {
-  HWY_INLINE explicit LargerSigned(const Order&) {}
+  HWY_INLINE explicit LargerSigned(DType) {}
   HWY_INLINE Vec<T> operator()(Vec<T> x, Vec<T> y) const { return hn::Max(x, y); }
 };
 
 /// The maximum of sign-magnitude floats, in three instructions where two keys would take eight.
-/// The one with the higher bits wins, unless it is a negative number: then the other is larger.
+/// The operand with the higher unsigned bits wins, unless it is a negative number and not NaN: then
+/// the other is larger. Unsigned dtypes have no such lanes.
 template <class T>
 struct LargerBits {
   Vec<T> numbers_end;  ///< The negative numbers are the lanes below this; none, if unsigned.
 
-  HWY_INLINE explicit LargerBits(const Order& order)
-      : numbers_end(splat<T>(order.invert - order.bias)) {}
+  HWY_INLINE explicit LargerBits(DType dtype)
+      : numbers_end(splat<T>(has_no_sign(dtype) ? sign_bit(dtype) : -negative_nans(dtype))) {}
 
   HWY_INLINE Vec<T> operator()(Vec<T> x, Vec<T> y) const {
     const hn::RebindToUnsigned<Tag<T>> du;
@@ -75,8 +76,36 @@ struct LargerBits {
   }
 };
 
-/// Whether a step that `is_plain` takes `LargerSigned` rather than `LargerBits`.
-inline bool is_signed(const Order& order) { return order.flip == 0 && order.invert == 0; }
+/// The minimum, as the mirror image. Of the two operands as `Compared` integers, the lower wins,
+/// unless the higher is NaN or a negative float: then that one does.
+template <class T, class Compared>
+struct Smaller {
+  using Unsigned = hwy::MakeUnsigned<T>;
+  Vec<Unsigned> exceptions;  ///< As unsigned integers, those are the lanes above this.
+
+  HWY_INLINE explicit Smaller(DType dtype)
+      : exceptions(splat<Unsigned>(is_sign_magnitude(dtype)
+                                       ? sign_bit(dtype) - 1 - negative_nans(dtype)
+                                       : ~uint64_t{dtype == DType::float8_e8m0})) {}
+
+  HWY_INLINE Vec<T> operator()(Vec<T> x, Vec<T> y) const {
+    const Tag<Compared> d;
+    const auto a = hn::BitCast(d, x), b = hn::BitCast(d, y), high = hn::Max(a, b);
+    const auto usual = hn::RebindMask(d, hn::Le(hn::BitCast(Tag<Unsigned>(), high), exceptions));
+    return hn::BitCast(Tag<T>(), hn::MaskedMinOr(high, usual, a, b));
+  }
+};
+
+/// Calls `use.operator()<Functor>()` with the functor for a bare extremum.
+template <class T, class Use>
+HWY_INLINE auto with_extremum(Extremum which, DType dtype, const Use& use) {
+  if (which == Extremum::maximum) {
+    return is_signed_integer(dtype) ? use.template operator()<LargerSigned<T>>()
+                                    : use.template operator()<LargerBits<T>>();
+  }
+  return has_no_sign(dtype) ? use.template operator()<Smaller<T, hwy::MakeUnsigned<T>>>()
+                            : use.template operator()<Smaller<T, T>>();
+}
 
 }  // namespace ndops::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -84,7 +84,7 @@ struct Pattern {
 /// interleaves do that without crossing blocks, which is cheap on every instruction set.
 template <class T, int64_t kBytes>
 HWY_INLINE void transpose_square(const Pattern& pattern, std::byte* to, const std::byte* from,
-                                 const Part& part, int64_t room) {
+                                 const PartialAccess& part, int64_t room) {
   constexpr int64_t kSide = 16 / sizeof(T);
   constexpr int kRounds = std::countr_zero(uint64_t{kSide});
   const hn::FixedTag<T, kBytes / sizeof(T)> d;
@@ -126,7 +126,7 @@ template <class T, int64_t kBytes>
 HWY_NOINLINE void transpose_squares(const Box box, const Squares squares) {
   constexpr int64_t kWidth = sizeof(T), kRows = kBytes / kWidth, kQuarter = (kRows + 3) / 4;
   const Pattern pattern(box, squares);
-  const Part part(squares.rows.elements * kWidth);
+  const PartialAccess part(squares.rows.elements * kWidth);
   const std::byte* const end = box.from.data + box.loops.reach().second * kWidth;
   const Loops::Axis down = box.loops[squares.rows.axis], across = box.loops[squares.columns.axis];
   const int64_t height = squares.rows.group, breadth = squares.columns.group;
@@ -141,10 +141,10 @@ HWY_NOINLINE void transpose_squares(const Box box, const Squares squares) {
       const int64_t ahead = next_row + height < down.extent
                                 ? height * down.from * kWidth
                                 : box.from.ahead - row * down.from * kWidth;
-      for (int64_t left = across.extent - breadth, turn = 0;;
-           turn = (turn + kQuarter) & (kRows - 1)) {
+      for (int64_t left = across.extent - breadth, first_row = 0;;
+           first_row = (first_row + kQuarter) & (kRows - 1)) {
         // Four squares cross a cache line, so each fetches a quarter of the rows that come next.
-        for (int64_t i = 0; i < kQuarter; ++i) prefetch(from, ahead + pattern.rows[turn + i]);
+        for (int64_t i = 0; i < kQuarter; ++i) prefetch(from, ahead + pattern.rows[first_row + i]);
         if (HWY_LIKELY(end - from >= pattern.reach)) {
           transpose_square<T, kBytes>(pattern, to, from, part, room);
         } else {
@@ -166,12 +166,12 @@ void copy_runs(const Box& box) {
   const int first = box.loops[0].to == 1 && box.loops[0].from == 1;
   const int64_t bytes = (first == 1 ? box.loops[0].extent : 1) * box.width;
   if (bytes < 2 * kVector) return copy_short_runs<kVector>(box, first, bytes);
-  if (bytes >= kLongRunBytes && box.from.ahead == 0 && !box.stream) {
+  if (bytes >= kMemmoveBytes && box.from.level == Level::core && !box.stream) {
     return each_step(box, first,
                      [=](std::byte* to, const std::byte* from) { std::memmove(to, from, bytes); });
   }
-  // Where the destination is the scattered side, it is the one to prefetch: all of it, or the ends
-  // of runs that bypass the cache.
+  // If the runs are scattered in the destination, prefetch that and not the source. With streaming
+  // stores, only the partial lines at each run's ends go through the cache and need it.
   const int64_t step = box.loops[first].to * box.width, later = 4 * step, ahead = box.from.ahead;
   const bool scatters = step != 0 && step != bytes, stream = box.stream;
   each_step(box, first, [=](std::byte* to, const std::byte* from) HWY_ATTR {

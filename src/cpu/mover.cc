@@ -1,14 +1,28 @@
+// Choosing the kernel for a strided copy, by the elements that each would move in a cycle.
+//
+// Example: float32 in 64-byte vectors, from a row-major 1000x3 array to a row-major 3x1000 one. The
+// loops, innermost first, are {1000 steps, to 1, from 3} and {3 steps, to 1000, from 1}.
+//
+//   runs       The inner loop is not dense in the source, so a run is one element: 1 / 2.9 = 0.34.
+//   windows    Two vectors of the source hold 32 elements, so 11 steps of 3: 11 / (2 + 1) = 3.7.
+//   transpose  A square would be 16 rows by 3 columns, in 16 loads: 48 / (6 + 16 + 3) = 1.9.
+//
+// Windows win, and as they fill over half a vector the squares are not even tried. With 300 columns
+// a window would be a single element, and squares of 16 by 4 would win.
+
 #include "cpu/mover.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <span>
 
+#include "cpu/overrides.h"
+
 namespace ndops::cpu {
 namespace {
 
-/// Takes loops into one access, for as long as their elements lie within `limit` on one side.
-struct Room {
+/// How many steps of further loops one access of `limit` elements can still cover.
+struct Footprint {
   int64_t limit, span = 1;
 
   int64_t fit(int64_t steps, int64_t stride) const {
@@ -18,50 +32,50 @@ struct Room {
   void take(int64_t steps, int64_t stride) { span += (steps - 1) * std::abs(stride); }
 };
 
-/// The largest window, if the first `far` loops take a load for each of their steps.
-Window find_window(const Loops& loops, int width, int far) {
-  const int64_t lanes = lanes_in(vector_bytes(), width), reach = far > 0 ? lanes : 2 * lanes;
-  Room to = {lanes}, from = {reach}, other = {reach};
+/// The largest window, if the first `scattered` loops take a load for each of their steps.
+Window find_window(const Loops& loops, int width, int scattered) {
+  const int64_t lanes = lanes_in(vector_bytes(), width), reach = scattered > 0 ? lanes : 2 * lanes;
+  Footprint to = {lanes}, from = {reach}, other = {reach};
   for (int axis = 0;; ++axis) {
     const Loops::Axis& loop = loops.axes[axis];
     int64_t group = to.fit(loop.extent, to.span);
-    if (axis >= far) {
+    if (axis >= scattered) {
       group = other.fit(from.fit(group, loop.from), loop.other);
       from.take(group, loop.from);
       other.take(group, loop.other);
     }
     to.span *= group;
     if (group < loop.extent || loops[axis + 1].to != to.span) {
-      return {{axis, group, to.span}, far, group == lanes};
+      return {{axis, group, to.span}, scattered, group == lanes};
     }
   }
 }
 
-/// Of the loops from `axis` on, brings that of the lowest `rank` to `axis`.
+/// Among the loops from `axis` out, moves the one with the lowest `rank(loop)` to position `axis`.
 template <class Rank>
-const Loops::Axis& promote(Loops& loops, int axis, const Rank& rank) {
+const Loops::Axis& move_inwards(Loops& loops, int axis, const Rank& rank) {
   Loops::Axis* const best =
       std::ranges::min_element(loops.axes + axis, loops.axes + loops.rank, {}, rank);
   std::rotate(loops.axes + axis, best, best + 1);
   return loops.axes[axis];
 }
 
-/// Orders the loops for squares whose rows end with loop `last`. No elements mean that there are
-/// none.
+/// Orders the loops for squares whose rows end with loop `last`. The result is empty if the loops
+/// allow no squares.
 Squares find_squares(Loops& loops, int width, int last) {
   Squares squares = {{0, 0, 1}, {0, 0, 1}};
   auto& [rows, columns] = squares;
   const int64_t lanes = lanes_in(vector_bytes(), width);
   for (int axis = 0; axis <= last; ++axis) {
-    const Loops::Axis& loop = promote(loops, axis, &Loops::Axis::to);
+    const Loops::Axis& loop = move_inwards(loops, axis, &Loops::Axis::to);
     const int64_t group = std::min(loop.extent, lanes / rows.elements);
     if (loop.to != rows.elements || group < 2 || (group < loop.extent && axis < last)) return {};
     rows = {axis, group, rows.elements * group};
   }
-  Room block = {lanes_in(16, width)};
+  Footprint block = {lanes_in(16, width)};
   for (int axis = last + 1; axis < loops.rank; ++axis) {
-    // A loop along which the source stands still comes last.
-    const Loops::Axis& loop = promote(loops, axis, [](const Loops::Axis& x) {
+    // A stride of 0 wraps to the highest rank, so a loop that broadcasts the source comes last.
+    const Loops::Axis& loop = move_inwards(loops, axis, [](const Loops::Axis& x) {
       return static_cast<uint64_t>(std::abs(x.from)) - 1;
     });
     const int64_t group = std::abs(loop.from) < block.span ? 1 : block.fit(loop.extent, loop.from);
@@ -76,24 +90,21 @@ Squares find_squares(Loops& loops, int width, int last) {
 // Elements a cycle, roughly, for each kernel.
 
 float rate(const Window& window, const Loops& loops) {
-  const int64_t loads = window.far > 0 ? loops[window.far].to : 1;
-  return static_cast<float>(window.elements) / static_cast<float>(2 + loads);
+  const int64_t loads = window.scattered > 0 ? loops[window.scattered].to : 1;
+  return static_cast<float>(window.elements) / (kWindowCycles + static_cast<float>(loads));
 }
 
 float rate(const Squares& squares, int width) {
   const int64_t loads = lanes_in(squares.rows.elements * width <= 16 ? 16 : vector_bytes(), width);
   return static_cast<float>(squares.rows.elements * squares.columns.elements) /
-         static_cast<float>(6 + loads + squares.columns.elements);
+         (kSquareCycles + static_cast<float>(loads + squares.columns.elements));
 }
 
 }  // namespace
 
-void Mover::prepare(const Action& action) {
-  if (action.order == nullptr && action.sign == Sign::keep) {
-    return prepare(lane_bytes(action.dtype));
-  }
-  width_ = lane_bytes(action.dtype);
-  action_ = {action.dtype, action.sign, action.order};  // One wide load would stall.
+void Mover::prepare(DType dtype, Sign sign, std::optional<Extremum> extremum) {
+  width_ = lane_bytes(dtype);
+  action_ = {dtype, sign, extremum};
   to_start_ = from_start_ = 0;
   if (loops[0].to != 1) {  // The inner loop had one step, and was left out.
     std::copy_backward(loops.axes, loops.axes + loops.rank, loops.axes + loops.rank + 1);
@@ -102,7 +113,7 @@ void Mover::prepare(const Action& action) {
   }
   kernel_ = Kernel::windows;
   window_ = find_window(loops, width_, 0);
-  lengthen(window_.axis + 1);
+  lengthen_kernel_loop(window_.axis + 1);
 }
 
 void Mover::prepare(int width) {
@@ -119,26 +130,31 @@ void Mover::prepare(int width) {
   const bool in_runs = loops[0].to == 1 && loops[0].from == 1;
   const int64_t run = in_runs ? loops[0].extent : 1;
   kernel_ = Kernel::runs;
-  // A few runs are copied sooner than a better kernel is chosen and set up.
   int64_t runs = 1;
   for (int axis = in_runs; axis < loops.rank; ++axis) runs *= loops.axes[axis].extent;
-  if (width <= 8 && runs > 64 && 2 * run * width <= vector_bytes()) choose(run);
-  if (kernel_ != Kernel::transpose) lengthen(kernel_ == Kernel::runs ? in_runs : window_.axis + 1);
+  if (width <= 8 && runs > kFewRuns && 2 * run * width <= vector_bytes() &&
+      !overrides.no_fast_paths) {
+    choose(run);
+  }
+  if (kernel_ != Kernel::transpose)
+    lengthen_kernel_loop(kernel_ == Kernel::runs ? in_runs : window_.axis + 1);
 }
 
 /// Looks for a kernel that beats copying `run` elements at a time.
 void Mover::choose(int64_t run) {
-  float best = static_cast<float>(run) / 2.9F;  // A run costs a little less than a window.
+  float best = static_cast<float>(run) / kRunCycles;
 
-  for (int far = 0; loops[0].to == 1 && far < loops.rank && loops[far].to <= kMostFarSteps; ++far) {
-    const Window window = find_window(loops, width_, far);
-    if (window.axis < far) break;
+  for (int scattered = 0;
+       loops[0].to == 1 && scattered < loops.rank && loops[scattered].to <= kMostScatteredLoads;
+       ++scattered) {
+    const Window window = find_window(loops, width_, scattered);
+    if (window.axis < scattered) break;
     if (const float speed = rate(window, loops); speed > best) {
       best = speed;
       kernel_ = Kernel::windows;
       window_ = window;
     }
-    if (far == 0 && 2 * window.elements * width_ > vector_bytes()) return;  // Good enough.
+    if (scattered == 0 && 2 * window.elements * width_ > vector_bytes()) return;  // Good enough.
   }
   const Loops original = loops;
   for (int last = 0; last + 1 < original.rank; ++last) {
@@ -154,13 +170,14 @@ void Mover::choose(int64_t run) {
   }
 }
 
-/// The box is in cache, so the order matters less than that the kernel's own loop be long.
-void Mover::lengthen(int axis) {
-  if (axis + 1 >= loops.rank || loops[axis].extent >= 8) return;
+/// If loop `axis`, which the kernel itself runs, is short, swaps in the longest of the outer loops.
+/// The box is in cache, so that matters more than the order of memory.
+void Mover::lengthen_kernel_loop(int axis) {
+  if (axis + 1 >= loops.rank || loops[axis].extent >= kLongLoopSteps) return;
   int64_t bytes = width_;
   for (int i = 0; i <= axis; ++i) bytes *= loops[i].extent;
-  if (bytes > 512) return;  // Enough to pay for a call.
-  promote(loops, axis, [](const Loops::Axis& x) { return -x.extent; });
+  if (bytes > kLongLoopBytes) return;
+  move_inwards(loops, axis, [](const Loops::Axis& x) { return -x.extent; });
 }
 
 }  // namespace ndops::cpu

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "cpu/cores.h"
+#include "cpu/overrides.h"
 #include "cpu/targets.h"
 #include "cpu/team.h"
 #include "ndops/runtime.h"
@@ -26,10 +27,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// How long an idle thread waits for more work before it sleeps.
-constexpr std::chrono::microseconds kSpin(50);
-/// A lone job smaller than this is done before a sleeping thread could join it.
-constexpr int64_t kWorthWaking = 2 << 20;
+constexpr std::chrono::microseconds kSpin(kSpinMicroseconds);
 
 /// Spins until `done()`, but for no longer than `kSpin`.
 template <class Done>
@@ -47,22 +45,22 @@ bool spin_until(const Done& done) {
 
 /// Keeps this thread off one CPU for a while. In a virtual machine Linux often wakes a thread on
 /// the CPU of its waker though another is idle, and leaves the two there for tens of milliseconds.
-class Avoiding {
+class AvoidedCpu {
  public:
-  explicit Avoiding(int cpu) {
+  explicit AvoidedCpu(int cpu) {
     if (sched_getaffinity(0, sizeof usual_, &usual_) != 0) return;
     others_ = usual_;
     CPU_CLR(cpu, &others_);
     moved_ = sched_setaffinity(0, sizeof others_, &others_) == 0;
   }
-  ~Avoiding() {
+  ~AvoidedCpu() {
     // A mask that someone else has set meanwhile stays.
     cpu_set_t now;
     if (moved_ && sched_getaffinity(0, sizeof now, &now) == 0 && CPU_EQUAL(&now, &others_)) {
       sched_setaffinity(0, sizeof usual_, &usual_);
     }
   }
-  Avoiding(const Avoiding&) = delete;
+  AvoidedCpu(const AvoidedCpu&) = delete;
 
  private:
   cpu_set_t usual_, others_;
@@ -138,14 +136,14 @@ class alignas(64) Worker {
   bool start() {
     if (!is_posted()) return false;
     __builtin_prefetch(context_.load(std::memory_order_relaxed));
-    if (const int cpu = callers_cpu(); cpu == sched_getcpu()) const Avoiding move(cpu);
+    if (const int cpu = callers_cpu(); cpu == sched_getcpu()) const AvoidedCpu move(cpu);
     return claim(State::running);
   }
 
   [[noreturn]] void serve(int part) {
     while (true) {
       if (!spin_until([&] { return start(); })) {
-        const Avoiding away(callers_cpu());
+        const AvoidedCpu away(callers_cpu());
         std::unique_lock lock(mutex_);
         asleep_.store(true);
         if (state_.load() == State::posted) asleep_.store(false);
@@ -189,10 +187,11 @@ struct Pool {
     bool asleep = false;
     const int cpu = sched_getcpu();
     // Without the full fence a thread may doze off just now, which only a long job would miss.
-    for (int i = 0; i < parts - 1; ++i) workers[i]->post(body, context, cpu, bytes >= kWorthWaking);
+    for (int i = 0; i < parts - 1; ++i)
+      workers[i]->post(body, context, cpu, bytes >= kWorthWakingBytes);
     for (int i = 0; i < parts - 1; ++i) asleep |= workers[i]->asleep();
     // Small jobs wake the threads only when they come in a burst, for the sake of the next ones.
-    if (asleep && (bytes >= kWorthWaking ||
+    if (asleep && (bytes >= kWorthWakingBytes ||
                    Clock::now() - std::exchange(last_missed, Clock::now()) < kSpin)) {
       for (int i = 0; i < parts - 1; ++i) {
         if (workers[i]->asleep()) workers[i]->wake();
@@ -204,30 +203,28 @@ struct Pool {
 
 /// The time that a cache line takes from a worker to the caller, which sets how small a job is
 /// worth sharing. It differs severalfold with where the cores lie, and a virtual CPU can move.
-class Trip {
+class CoreLatency {
  public:
-  /// Fitted on Zen 5, where reading the clock adds 25 ns, and a trip between two dies takes 110.
   int64_t bytes_per_thread() const {
-    return std::max<int64_t>(kLeastPerThread, (estimate() - 25) * 2500);
+    return std::max<int64_t>(kLeastBytesPerThread,
+                             (estimate() - kClockNanoseconds) * kBytesPerNanosecond);
   }
 
   bool wants_sample() { return ++jobs_ % 8 == 0; }
   void sample(std::chrono::nanoseconds time) {
-    set(estimate() + (std::min<float>(time.count(), kLongest) - estimate()) / 8);
+    set(estimate() + (std::min<float>(time.count(), kLongestNanoseconds) - estimate()) / 8);
   }
-  /// Jobs that stay on one thread bring no samples, so they let the estimate sink until one is.
+  /// Jobs that stay on one thread bring no samples, so each lowers the estimate until one is
+  /// shared.
   void decay() { set(estimate() * 0.9999F); }
 
-  static constexpr int64_t kLeastPerThread = 48 << 10;
-
  private:
-  static constexpr float kLongest = 160;
   float estimate() const { return nanoseconds_.load(std::memory_order_relaxed); }
   void set(float value) { nanoseconds_.store(value, std::memory_order_relaxed); }
 
   std::atomic<float> nanoseconds_ = 0;
   unsigned jobs_ = 0;  // Guarded by `in_use`.
-} trip;
+} latency;
 
 std::atomic<bool> in_use = false;
 Pool* pool = nullptr;  // Guarded by `in_use`.
@@ -241,9 +238,10 @@ Pool* pool = nullptr;  // Guarded by `in_use`.
 }  // namespace
 
 int threads_for(int64_t bytes) {
-  if (bytes < 2 * Trip::kLeastPerThread) return 1;
-  const int64_t threads = bytes / trip.bytes_per_thread();
-  if (threads < 2) trip.decay();
+  if (overrides.force_threads) return get_num_threads();
+  if (bytes < 2 * kLeastBytesPerThread) return 1;
+  const int64_t threads = bytes / latency.bytes_per_thread();
+  if (threads < 2) latency.decay();
   return static_cast<int>(std::clamp<int64_t>(threads, 1, get_num_threads()));
 }
 
@@ -262,22 +260,24 @@ void run_parts(int parts, int64_t bytes, void (*body)(const void*, int), const v
   if (ours) {
     attempt([&] {
       if (pool == nullptr) pool = new Pool;
-      posted = pool->post(parts, bytes, body, context);
+      posted =
+          pool->post(parts, overrides.force_threads ? kWorthWakingBytes : bytes, body, context);
     });
   }
   attempt([&] { body(context, 0); });
-  if (posted > 0 && trip.wants_sample()) {
+  if (posted > 0 && latency.wants_sample()) {
     const auto start = Clock::now();
-    if (!pool->workers[0]->is_posted()) trip.sample(Clock::now() - start);
+    if (!pool->workers[0]->is_posted()) latency.sample(Clock::now() - start);
   }
   for (int part = 1; part < parts; ++part) {
-    if (part > posted || pool->workers[part - 1]->take_back()) {
+    if (part > posted || (!overrides.force_threads && pool->workers[part - 1]->take_back())) {
       attempt([&] { body(context, part); });
     }
   }
   for (int i = 0; i < posted; ++i) {
     if (auto thrown = pool->workers[i]->finish()) error = thrown;
   }
+  if (overrides.force_threads && posted > 0) ++overrides.shared_jobs;
   if (ours) in_use.store(false, std::memory_order_release);
   if (error) std::rethrow_exception(error);
 }

@@ -4,10 +4,13 @@
 #include <atomic>
 #include <cstdint>
 
+#include "cpu/scratch.h"
+#include "cpu/tuning.h"
+
 // The thread pool, and how work is shared out.
 namespace ndops::cpu {
 
-/// How many threads suit a job that moves `bytes`.
+/// How many threads suit a job that takes as long as moving `bytes` does.
 int threads_for(int64_t bytes);
 
 /// Calls `body(context, part)` once for each part below `parts`, and returns when all are done.
@@ -26,13 +29,14 @@ class Work {
       : items_(items), bytes_(bytes), parts_(static_cast<int>(std::min<int64_t>(parts, items))) {
     if (parts_ == 1) return;
     const int64_t item_bytes = bytes / items + 1;
-    head_start_ = std::min(kHeadStart / item_bytes, items - parts_);
-    if (bytes < 8 * kPiece * parts_ || parts_ > kMostQueues) return;
-    piece_ = kPiece / item_bytes + 1;
+    head_start_ = std::min(kHeadStartBytes / item_bytes, items - parts_);
+    if (bytes < kLeastPieces * kPieceBytes * parts_) return;
+    piece_ = kPieceBytes / item_bytes + 1;
+    queues_ = reinterpret_cast<Queue*>(scratch_.take(parts_ * sizeof(Queue)));
     for (int part = 0; part < parts_; ++part) queues_[part].next = begin(part) + piece_;
   }
 
-  /// Each of them gets some work.
+  /// The threads that take part, each of which gets some work.
   int parts() const { return parts_; }
 
   /// Calls `body(part)` on each thread; it sets itself up, then calls `claim`.
@@ -61,11 +65,6 @@ class Work {
   }
 
  private:
-  static constexpr int64_t kPiece = 512 << 10;
-  /// What the caller gets through while the others start up and report back.
-  static constexpr int64_t kHeadStart = 64 << 10;
-  static constexpr int kMostQueues = 128;
-
   int64_t begin(int part) const {
     if (part == 0 || part == parts_) return part == 0 ? 0 : items_;
     return head_start_ + ((items_ - head_start_) * part + parts_ - 1) / parts_;
@@ -75,7 +74,8 @@ class Work {
   int parts_;
   struct alignas(64) Queue {
     int64_t next;
-  } queues_[kMostQueues];
+  }* queues_ = nullptr;
+  Scratch scratch_;
 };
 
 }  // namespace ndops::cpu

@@ -1,4 +1,4 @@
-// Kernels on dense runs.
+// Kernels on dense runs: the steps that are written as vectors, keys, and packing float4.
 
 #include "cpu/targets.h"
 
@@ -12,17 +12,40 @@ HWY_BEFORE_NAMESPACE();
 namespace ndops::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Any step: both sign actions, and the whole of `Order::key`.
 template <class T, class Action>
-void pick_signed(const Run& run, const Input& a, const Input& b, const Step& step) {
+void sign_step(const Step& step, const Run& out, const Input& a, const Input&) {
+  transform<T>(out, Action(step.a.sign), a);
+}
+
+/// The commonest sign actions on integers take one instruction.
+template <class T, Sign kSign>
+void integer_sign_step(const Step&, const Run& out, const Input& a, const Input&) {
+  transform<T>(
+      out, [](Vec<T> x) HWY_ATTR { return kSign == Sign::neg ? hn::Neg(x) : hn::Abs(x); }, a);
+}
+
+template <class T, class Choice>
+void bare_extremum_step(const Step& step, const Run& out, const Input& a, const Input& b) {
+  transform<T>(out, Choice(step.to), a, b);
+}
+
+/// Any extremum: both sign actions, and the whole of `Order::key`.
+template <class T, class Action>
+void extremum_step(const Step& step, const Run& out, const Input& a, const Input& b) {
   const Action first(step.a.sign), second(step.b.sign);
-  const OrderKey<T> key(step.order);
+  const OrderKey<T> key(order_of(*as_extremum(step.op), step.to));
   const auto winner = [=](Vec<T> x, Vec<T> y) HWY_ATTR {
     x = first(x);
     y = second(y);
     return hn::IfThenElse(hn::Gt(key(x), key(y)), x, y);
   };
-  transform<T>(run, winner, a, b);
+  transform<T>(out, winner, a, b);
+}
+
+template <class T>
+void add_step(const Step&, const Run& out, const Input& a, const Input& b) {
+  transform<T>(
+      out, [](Vec<T> x, Vec<T> y) HWY_ATTR { return hn::Add(x, y); }, a, b);
 }
 
 /// `table[index]`, for indices below 128.
@@ -44,56 +67,69 @@ NDOPS_PERMUTE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int
 #endif
 }
 
-}  // namespace
-
-void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign) {
-  with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
-    if (sign == Sign::keep || is_sign_magnitude(dtype))
-      return transform<T>(run, FloatSign<T>(sign), from);
-    if (sign == Sign::neg)
-      return transform<T>(
-          run, [](Vec<T> x) HWY_ATTR { return hn::Neg(x); }, from);
-    if (sign == Sign::abs)
-      return transform<T>(
-          run, [](Vec<T> x) HWY_ATTR { return hn::Abs(x); }, from);
-    transform<T>(run, IntegerSign<T>(sign), from);
-  });
-}
-
-void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step) {
-  with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
-    if (is_plain(step, dtype)) {
-      if (is_signed(step.order)) return transform<T>(run, LargerSigned<T>(step.order), a, b);
-      return transform<T>(run, LargerBits<T>(step.order), a, b);
-    }
-    if (is_sign_magnitude(dtype)) return pick_signed<T, FloatSign<T>>(run, a, b, step);
-    pick_signed<T, IntegerSign<T>>(run, a, b, step);
-  });
-}
-
-void keys_to_lanes(const Run& run, const std::byte* keys, DType dtype, const Order& order) {
-  with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
-    const OrderKey<T> key(order);
-    transform<T>(
-        run, [key](Vec<T> x) HWY_ATTR { return key.lane(x); }, Input{keys, 0});
-  });
-}
-
-void rank_hifloat8(const Run& run, const Input& codes) {
+void rank_step(const Step&, const Run& out, const Input& codes, const Input&) {
   const auto rank = [](Vec<int8_t> code) HWY_ATTR {
     const Vec<int8_t> nan = splat<int8_t>(0x80);
     const Vec<int8_t> height = look_up(kHiFloat8.rank, hn::AndNot(nan, code));
     return hn::IfNegativeThenElse(code, hn::Or(hn::Neg(height), nan), height);
   };
-  transform<int8_t>(run, rank, codes);
+  transform<int8_t>(out, rank, codes);
 }
 
-void unrank_hifloat8(const Run& run, const std::byte* lanes) {
+void unrank_step(const Step&, const Run& out, const Input& lanes, const Input&) {
   const auto code = [](Vec<int8_t> lane) HWY_ATTR {
     const Vec<int8_t> sign = splat<int8_t>(0x80);
     return hn::OrAnd(look_up(kHiFloat8.code, hn::AndNot(sign, hn::Abs(lane))), lane, sign);
   };
-  transform<int8_t>(run, code, Input{lanes, 0});
+  transform<int8_t>(out, code, lanes);
+}
+
+template <class T>
+StepKernel* kernel_of_width(const Step& step, DType dtype) {
+  if (step.op == Opcode::sign) {
+    return is_sign_magnitude(dtype)   ? sign_step<T, FloatSign<T>>
+           : step.a.sign == Sign::neg ? integer_sign_step<T, Sign::neg>
+           : step.a.sign == Sign::abs ? integer_sign_step<T, Sign::abs>
+                                      : sign_step<T, IntegerSign<T>>;
+  }
+  if (step.op == Opcode::add) {
+    return !is_float(dtype) ? add_step<T> : sizeof(T) == 4 ? add_step<float> : add_step<double>;
+  }
+  if (is_bare_extremum(step)) {
+    return with_extremum<T>(*as_extremum(step.op), dtype, []<class Choice>() -> StepKernel* {
+      return bare_extremum_step<T, Choice>;
+    });
+  }
+  return is_sign_magnitude(dtype) ? extremum_step<T, FloatSign<T>>
+                                  : extremum_step<T, IntegerSign<T>>;
+}
+
+}  // namespace
+
+StepKernel* vector_kernel(const Step& step) {
+  if (step.op == Opcode::rank) return rank_step;
+  if (step.op == Opcode::unrank) return unrank_step;
+  const DType dtype = real_part(step.to);
+  return with_lane(lane_bytes(dtype), [&]<class T>(T) { return kernel_of_width<T>(step, dtype); });
+}
+
+void copy_run(const Run& run, const Input& from) {
+  transform<int8_t>(
+      run, [](Vec<int8_t> x) HWY_ATTR { return x; }, from);
+}
+
+void merge_keys(const Run& keys, const std::byte* more, int width) {
+  with_lane(width, [&]<class T>(T) {
+    bare_extremum_step<T, LargerSigned<T>>({}, keys, {keys.to}, {more});
+  });
+}
+
+void keys_to_lanes(const Run& run, const std::byte* keys, int width, const Order& order) {
+  with_lane(width, [&]<class T>(T) HWY_ATTR {
+    const OrderKey<T> key(order);
+    transform<T>(
+        run, [key](Vec<T> x) HWY_ATTR { return key.lane(x); }, Input{keys});
+  });
 }
 
 void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble) {
@@ -103,16 +139,16 @@ void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble) {
   if ((nibble & 1) != 0) *to++ = *from++ & std::byte{0xF0};
   const std::byte* const from_end = from + (to_end - to + 1) / 2;
   const hn::Rebind<uint8_t, Tag<uint16_t>> half;
-  const auto spread = [](auto bytes) HWY_ATTR {
+  const auto widen = [](auto bytes) HWY_ATTR {
     const Vec<uint16_t> x = hn::PromoteTo(Tag<uint16_t>(), bytes);
     return hn::And(hn::Or(hn::ShiftLeft<4>(x), hn::ShiftLeft<8>(x)), splat<uint16_t>(0xF0F0));
   };
   for (; to_end - to >= kVector; to += kVector, from += kVector / 2) {
     prefetch(from, packed.ahead);
-    store(spread(hn::LoadU(half, reinterpret_cast<const uint8_t*>(from))), to);
+    store(widen(hn::LoadU(half, reinterpret_cast<const uint8_t*>(from))), to);
   }
   if (to < to_end) {
-    store_before(spread(hn::LowerHalf(half, load_bytes(from, from_end - from))), to, to_end);
+    store_before(widen(hn::LowerHalf(half, load_bytes(from, from_end - from))), to, to_end);
   }
 }
 
@@ -145,20 +181,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ndops::cpu {
 
-void apply_sign(const Run& run, const Input& from, DType dtype, Sign sign) {
-  NDOPS_DISPATCH(apply_sign, run, from, dtype, sign);
+StepKernel* vector_kernel(const Step& step) { NDOPS_DISPATCH(vector_kernel, step); }
+void copy_run(const Run& run, const Input& from) { NDOPS_DISPATCH(copy_run, run, from); }
+void merge_keys(const Run& keys, const std::byte* more, int width) {
+  NDOPS_DISPATCH(merge_keys, keys, more, width);
 }
-void pick_winners(const Run& run, const Input& a, const Input& b, DType dtype, const Step& step) {
-  NDOPS_DISPATCH(pick_winners, run, a, b, dtype, step);
-}
-void keys_to_lanes(const Run& run, const std::byte* keys, DType dtype, const Order& order) {
-  NDOPS_DISPATCH(keys_to_lanes, run, keys, dtype, order);
-}
-void rank_hifloat8(const Run& run, const Input& codes) {
-  NDOPS_DISPATCH(rank_hifloat8, run, codes);
-}
-void unrank_hifloat8(const Run& run, const std::byte* lanes) {
-  NDOPS_DISPATCH(unrank_hifloat8, run, lanes);
+void keys_to_lanes(const Run& run, const std::byte* keys, int width, const Order& order) {
+  NDOPS_DISPATCH(keys_to_lanes, run, keys, width, order);
 }
 void unpack_nibbles(const Run& lanes, const Input& packed, int64_t nibble) {
   NDOPS_DISPATCH(unpack_nibbles, lanes, packed, nibble);

@@ -1,57 +1,66 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <cstddef>
 #include <cstdint>
-#include <new>
+#include <span>
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#endif
 
 namespace ndops::cpu {
 
-/// Buffers from this thread's arena, which is allocated on first use. Scopes nest.
+/// Buffers from some stack space, and then from this thread's arena, which is allocated on first
+/// use. Scopes nest. Under AddressSanitizer, only the bytes that were asked for may be touched.
 class Scratch {
  public:
   /// What the tiles of one plan may take together. The rest of the arena is for partial results,
   /// keys and unpacking.
-  static constexpr int64_t kTileBytes = 1536 << 10;
+  static constexpr int64_t kTileSpace = 1536 << 10;
 
-  Scratch() : arena_(own_arena()), mark_(arena_.used) {}
-  ~Scratch() { arena_.used = mark_; }
+  explicit Scratch(std::span<std::byte> stack = {}) : stack_(stack), free_(stack) {
+    ASAN_POISON_MEMORY_REGION(stack.data(), stack.size());
+  }
+  ~Scratch() {
+    ASAN_UNPOISON_MEMORY_REGION(stack_.data(), stack_.size());
+    if (arena_ != nullptr) release_arena();
+  }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
 
-  /// Aligned to a cache line, with room for kernels to write a little past the end.
+  /// Aligned to a cache line.
   std::byte* take(int64_t bytes) {
-    std::byte* buffer = arena_.bytes + arena_.used;
-    arena_.used += padded(bytes);
-    // A masked store that only borders on a page never touched takes hundreds of nanoseconds.
-    arena_.bytes[arena_.used - 1] = {};
+    std::byte* buffer = free_.data();
+    if (padded(bytes) <= std::ssize(free_)) {
+      free_ = free_.subspan(padded(bytes));
+    } else {
+      buffer = take_from_arena(padded(bytes));
+    }
+    ASAN_UNPOISON_MEMORY_REGION(buffer, bytes);
     return buffer;
   }
+  /// The gap keeps buffers of 4 KiB from sharing their low address bits, which stalls loads.
   static constexpr int64_t padded(int64_t bytes) { return (bytes + 255) & -64; }
 
  private:
-  struct Arena {
-    int64_t used = 0;
-    alignas(64) std::byte bytes[3 * kTileBytes];
-  };
+  struct Arena;
+  std::byte* take_from_arena(int64_t bytes);
+  void release_arena();
 
-  static Arena& own_arena() {
-    // A thread_local object would be gone before the main thread's static destructors run.
-    static const pthread_key_t key = [] {
-      pthread_key_t made;
-      if (pthread_key_create(&made, [](void* arena) { delete static_cast<Arena*>(arena); }) != 0) {
-        throw std::bad_alloc();
-      }
-      return made;
-    }();
-    auto* arena = static_cast<Arena*>(pthread_getspecific(key));
-    if (arena == nullptr) pthread_setspecific(key, arena = new Arena);
-    return *arena;
-  }
+  std::span<std::byte> stack_, free_;
+  Arena* arena_ = nullptr;
+  int64_t mark_ = 0;
+};
 
-  Arena& arena_;
-  int64_t mark_;
+/// Enough stack for a small call to need no arena, and little enough for a thread of 64 KiB.
+struct StackSpace {
+  alignas(64) std::byte bytes[11 << 10];
+};
+struct StackScratch : private StackSpace, Scratch {
+  StackScratch() : Scratch(bytes) {}
 };
 
 }  // namespace ndops::cpu

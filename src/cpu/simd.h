@@ -20,7 +20,6 @@ namespace ndops::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 inline constexpr int64_t kVector = HWY_MAX_BYTES;
-inline constexpr int64_t kLine = 64;
 
 template <class T>
 using Tag = hn::FixedTag<T, kVector / sizeof(T)>;
@@ -31,7 +30,7 @@ inline constexpr int64_t kLanes = kVector / sizeof(T);
 
 /// Calls `body` with a value of the signed integer type that is `width` bytes wide.
 template <class Body>
-HWY_INLINE void with_lane(int width, const Body& body) {
+HWY_INLINE auto with_lane(int width, const Body& body) {
   if (width == 1) return body(int8_t{});
   if (width == 2) return body(int16_t{});
   if (width == 4) return body(int32_t{});
@@ -115,12 +114,13 @@ HWY_INLINE void store_before(V v, std::byte* to, const std::byte* end) {
   store_bytes(hn::BitCast(Tag<uint8_t>(), v), to, end - to);
 }
 
-/// Moves a fixed part of a vector. Without masks it moves all of one, unless that would pass `end`.
+/// Loads or stores the first bytes of a vector. Without masks it moves a whole vector, unless that
+/// would pass `end`.
 #if HWY_TARGET <= HWY_AVX3
-class Part {
+class PartialAccess {
  public:
   static constexpr bool kExact = true;
-  HWY_INLINE explicit Part(int64_t bytes) : mask_(hn::FirstN(Tag<uint8_t>(), bytes)) {}
+  HWY_INLINE explicit PartialAccess(int64_t bytes) : mask_(hn::FirstN(Tag<uint8_t>(), bytes)) {}
   template <class T>
   HWY_INLINE Vec<T> load(const std::byte* from, const std::byte*) const {
     const auto* bytes = reinterpret_cast<const uint8_t*>(from);
@@ -136,9 +136,9 @@ class Part {
   hn::Mask<Tag<uint8_t>> mask_;
 };
 #else
-struct Part {
+struct PartialAccess {
   static constexpr bool kExact = false;
-  HWY_INLINE explicit Part(int64_t) {}
+  HWY_INLINE explicit PartialAccess(int64_t) {}
   template <class T>
   HWY_INLINE Vec<T> load(const std::byte* from, const std::byte* end) const {
     return load_before<T>(from, end);
@@ -150,13 +150,14 @@ struct Part {
 };
 #endif
 
-HWY_INLINE void prefetch(const std::byte* near, int64_t offset) {
+HWY_INLINE void prefetch(const std::byte* base, int64_t offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(near) + offset));
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset));
 }
 
-/// Fills `run`, of a vector or more, with `vector(at)`. Long runs get aligned stores but for the
-/// ends, and everything is read before it is written over.
+/// Fills `run`, of a vector or more, with `vector(at)`. Long runs get aligned stores between an
+/// unaligned head and tail. Those two overlap the rest but are computed first, so any step can run
+/// in place.
 template <class Whole, class Prefetch>
 HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector,
                      const Prefetch& fetch_ahead) {
@@ -192,14 +193,17 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector,
 
 /// run[i] = f(from[i]...)
 template <class T, class F, class... Inputs>
-HWY_INLINE void transform(Run run, const F f, Inputs... from) {
+HWY_INLINE void transform(const Run& run, const F f, const Inputs&... from) {
   if (run.bytes < kVector) {
     const auto v = f(hn::BitCast(Tag<T>(), load_bytes(from.data, run.bytes))...);
     return store_bytes(hn::BitCast(Tag<uint8_t>(), v), run.to, run.bytes);
   }
+  // Field by field: one wide load of what the caller has just stored in parts would stall.
   fill(
-      run, sizeof(T), [&](int64_t at) HWY_ATTR { return f(load<T>(from.data + at)...); },
-      [&](int64_t at) HWY_ATTR { (prefetch(from.data + at, from.ahead), ...); });
+      {run.to, run.bytes, run.stream}, sizeof(T),
+      [&, ... data = from.data](int64_t at) HWY_ATTR { return f(load<T>(data + at)...); },
+      [... data = from.data, ... ahead = from.ahead](int64_t at)
+          HWY_ATTR { (prefetch(data + at, ahead), ...); });
 }
 
 }  // namespace ndops::cpu::HWY_NAMESPACE

@@ -4,14 +4,11 @@
 #include <exception>
 #include <utility>
 
+#include "cpu/tuning.h"
 #include "ndops/team.h"
 
 namespace ndops {
 namespace {
-
-/// A team takes longer than our own threads to start (Zen 5, libgomp: 1 us), and cannot be left
-/// asleep, so smaller jobs stay here.
-constexpr int64_t kWorthBorrowing = 1 << 20;
 
 thread_local Team current = nullptr;
 
@@ -22,7 +19,7 @@ TeamScope::~TeamScope() { current = previous_; }
 
 bool cpu::run_on_team(int parts, int64_t bytes, void (*body)(const void*, int),
                       const void* context) {
-  if (bytes < kWorthBorrowing || current == nullptr) return false;
+  if (bytes < kWorthBorrowingBytes || current == nullptr) return false;
   std::atomic_flag failed;
   std::exception_ptr error;
   auto attempt = [&](int part) noexcept {

@@ -25,36 +25,33 @@ void set_nibble(std::byte* data, int64_t nibble, std::byte lane) {
 }  // namespace
 
 Input Reader::read(const Tile& tile, std::byte* to) {
-  const DType dtype = plan_->dtype;
+  const DType dtype = operand_.dtype;
   const int width = lane_bytes(dtype);
   if (shape_ != tile.shape_key()) {
     shape_ = tile.shape_key();
     buffered_ = kNothing;
-    mover_.loops.assign(plan_->rank, tile.extent(), tile.dense(), operand_->stride);
+    mover_.loops.assign(plan_.rank, tile.extent(), tile.dense(), operand_.stride);
     dense_ = mover_.loops.is_run();
     const auto [low, high] = mover_.loops.reach();
     const int64_t bytes = std::max(tile.elements(), high - low) * bits(dtype) / 8 + 1;
     tiles_ahead_ = std::max<int64_t>((ahead_ + bytes / 2) / bytes, 1);
-    if (bits(dtype) == 4) {
+    if (operand_.is_packed()) {
       prepare_nibbles(tile.elements());
     } else if (!dense_) {
       mover_.prepare(width);
     }
   }
-  const int64_t offset = tile.offset(*operand_),
-                ahead = tiles_ahead_ * tile.step(*operand_) * bits(dtype) / 8;
-  const bool coded = is_coded(*plan_, dtype);
-  if (dense_ && !coded) return {operand_->data + offset * width, ahead};
+  const int64_t offset = tile.offset(operand_),
+                ahead = tiles_ahead_ * tile.step(operand_) * bits(dtype) / 8;
+  if (dense_ && !operand_.is_packed()) return {operand_.data + offset * width, ahead, level_};
   if (to == nullptr) {
     to = buffer_;
     if (std::exchange(buffered_, offset) == offset) return {to, 0};
   }
-  if (bits(dtype) == 4) {
-    unpack(to, operand_->nibble + offset, ahead);
+  if (operand_.is_packed()) {
+    unpack(to, operand_.nibble + offset, ahead);
   } else {
-    const Input from = {operand_->data + offset * width, ahead};
-    if (!dense_) mover_.run(to, from);
-    if (coded) rank_hifloat8({to, tile.elements()}, dense_ ? from : Input{to, 0});
+    mover_.run(to, {operand_.data + offset * width, ahead, level_});
   }
   return {to, 0};
 }
@@ -66,12 +63,12 @@ void Reader::prepare_nibbles(int64_t elements) {
   const std::span axes(loops.axes, loops.rank);
   const auto [low, high] = loops.reach();
   const auto run = std::ranges::find(axes, 1, &Loops::Axis::from);
-  const bool long_runs = dense_ || (run == axes.begin() && run->extent >= 256);
+  const bool long_runs = dense_ || (run == axes.begin() && run->extent >= kLongNibbleRun);
   runs_.rank = 0;
   low_ = 0;
   staged_ = true;
-  if (!long_runs && high - low <= std::min(kSpareBytes, 32 * elements)) {
-    runs_.add(high - low, 1, 1);  // The gaps too.
+  if (!long_runs && high - low <= spare_bytes(elements)) {
+    runs_.add(high - low, 1, 1);  // One run unpacks the whole reach, gaps included.
     low_ = low;
   } else if (run != axes.begin() && run != axes.end()) {
     runs_.add(run->extent, 1, 1);
@@ -89,12 +86,12 @@ void Reader::prepare_nibbles(int64_t elements) {
 }
 
 void Reader::unpack(std::byte* to, int64_t offset, int64_t ahead) const {
-  const std::byte* data = operand_->data;
+  const std::byte* data = operand_.data;
   std::byte* lanes = staged_ ? spare_ : to;
   const Loops::Axis inner = runs_[0];
   runs_.each(1, 1, [&](Loops::Offsets at) {
     int64_t from = at.from + offset + low_;
-    if (inner.from == 1 && inner.extent > 4) {
+    if (inner.from == 1 && inner.extent > kFewNibbles) {
       unpack_nibbles({lanes + at.to, inner.extent}, {data, ahead}, from);
       return;
     }
@@ -106,7 +103,7 @@ void Reader::unpack(std::byte* to, int64_t offset, int64_t ahead) const {
 }
 
 Run Writer::begin(const Tile& tile) {
-  const int width = lane_bytes(plan_.out_dtype);
+  const int width = lane_bytes(plan_.out.dtype);
   if (shape_ != tile.shape_key()) {
     shape_ = tile.shape_key();
     mover_.loops.rank = 0;
@@ -117,28 +114,23 @@ Run Writer::begin(const Tile& tile) {
       elements_ *= tile.extent()[axis];
     }
     dense_ = mover_.loops.is_run();
-    if (bits(plan_.out_dtype) != 4) mover_.prepare(width);
+    if (!plan_.out.is_packed()) mover_.prepare(width);
   }
   offset_ = tile.offset(plan_.out);
-  if (!dense_ || is_coded(plan_, plan_.out_dtype)) return {buffer_, elements_ * width};
+  if (!dense_ || plan_.out.is_packed()) return {buffer_, elements_ * width};
   return {plan_.out.data + offset_ * width, elements_ * width, stream_};
 }
 
 void Writer::finish(Input lanes) {
-  if (bits(plan_.out_dtype) == 4) return pack(lanes.data);
-  std::byte* to = plan_.out.data + offset_ * lane_bytes(plan_.out_dtype);
-  if (is_coded(plan_, plan_.out_dtype)) {
-    const Run codes = {dense_ ? to : buffer_, elements_, dense_ && stream_};
-    unrank_hifloat8(codes, lanes.data);
-    lanes = {codes.to, 0};
-  }
+  if (plan_.out.is_packed()) return pack(lanes.data);
+  std::byte* to = plan_.out.data + offset_ * lane_bytes(plan_.out.dtype);
   if (!dense_ || lanes.data != to) mover_.run(to, lanes, stream_);
 }
 
 void Writer::pack(const std::byte* lanes) const {
   std::byte* data = plan_.out.data;
   const Loops::Axis inner = mover_.loops[0];
-  // As in ml_dtypes' arrays.
+  // With one element a byte, as in ml_dtypes' arrays, no other thread writes to the same bytes.
   const bool byte_each = std::all_of(plan_.out.stride, plan_.out.stride + plan_.rank,
                                      [](int64_t stride) { return stride % 2 == 0; });
   mover_.loops.each(1, 1, [&](Loops::Offsets at) {

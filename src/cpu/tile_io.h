@@ -7,41 +7,37 @@
 // Between an operand's memory and the dense lanes that kernels work on.
 namespace ndops::cpu {
 
-/// Whether lanes differ from what is stored.
-inline bool is_coded(const Plan& plan, DType dtype) {
-  return bits(dtype) == 4 || (dtype == DType::hifloat8 && plan.kind != Plan::Kind::convert);
-}
-
 class Reader {
  public:
   /// It prefetches whole tiles, as many as make up `ahead` bytes.
-  void open(const Plan& plan, const Operand& operand, std::byte* buffer, std::byte* spare,
-            int64_t ahead) {
-    ahead_ = ahead;
-    plan_ = &plan;
-    operand_ = &operand;
-    buffer_ = buffer;
-    spare_ = spare;
-    shape_ = Tile::kNoShape;
-  }
+  Reader(const Plan& plan, const Operand& operand, std::byte* buffer, std::byte* spare,
+         int64_t ahead, Level level)
+      : plan_(plan),
+        operand_(operand),
+        buffer_(buffer),
+        spare_(spare),
+        ahead_(ahead),
+        level_(level) {}
 
   /// The tile's lanes: where they are if they are dense, else gathered into `to` or the buffer.
   Input read(const Tile& tile, std::byte* to = nullptr);
 
-  /// What `spare` holds, for float4 only. Readers can share it.
-  static constexpr int64_t kSpareBytes = 256 << 10;
+  /// The size of `spare`, which only float4 needs. Readers can share it.
+  static int64_t spare_bytes(int64_t tile_elements) {
+    return std::min(kTransposedTileBytes, kSparsestNibbles * tile_elements);
+  }
 
  private:
   void prepare_nibbles(int64_t elements);
   void unpack(std::byte* to, int64_t offset, int64_t ahead) const;
 
-  const Plan* plan_;
-  const Operand* operand_;
+  const Plan& plan_;
+  const Operand& operand_;
   std::byte *buffer_, *spare_;
-  uint64_t shape_;
+  uint64_t shape_ = Tile::kNoShape;
   int64_t ahead_, tiles_ahead_;
-  int64_t
-      buffered_;  // The offset of the tile in the buffer, which a broadcast often asks for again.
+  Level level_;
+  int64_t buffered_;  // The offset of the tile in the buffer. A broadcast asks for it again.
   bool dense_;
   Mover mover_;
   // float4 is unpacked in `runs_`, from nibble `low_` on. If `staged_`, they go to `spare_` first.

@@ -10,9 +10,6 @@
 namespace ndops::cpu {
 namespace {
 
-constexpr int64_t kTransposedTileBytes = 256 << 10;
-constexpr int64_t kGrain = 128;
-
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// The loop outside `taken` along which `x` moves least, or -1.
@@ -28,10 +25,10 @@ int fastest_axis(const Plan& plan, const Operand& x, uint64_t taken) {
 }  // namespace
 
 const Operand* transposed_input(const Plan& plan) {
-  for (const Operand& x : std::span(plan.in, plan.num_inputs)) {
+  for (const Operand& x : plan.inputs()) {
     int inner = plan.rank - 1;
-    // A short run that both sides share is only a wider element.
-    if (inner > 0 && x.stride[inner] == 1 && plan.extent[inner] * bits(plan.dtype) < 8 * 256) {
+    if (inner > 0 && x.stride[inner] == 1 &&
+        plan.extent[inner] * bits(x.dtype) < 8 * kWideElementBytes) {
       --inner;
     }
     const int fastest = fastest_axis(plan, x, ~uint64_t{0} << (inner + 1));
@@ -46,14 +43,16 @@ void TileShape::widen(const Plan& plan, int axis, int64_t most, int threads) {
   if (size[axis] > 1) elements /= size[axis];
   size[axis] = std::min(extent, most);
   if (most < extent) {
-    // Where it costs little, tiles hold whole cache lines, or at least whole bytes of float4.
-    const int64_t lines = kGrain >> std::min(std::countr_zero<uint64_t>(elements), 7);
+    // The size is rounded to a multiple of `grain`. That makes tiles whole cache lines where the
+    // rounding is small, and at least whole bytes of float4.
+    const int64_t lines = kTileGrain / std::min(elements & -elements, kTileGrain);
     const auto grain_within = [&](int64_t limit) {
       return std::min<int64_t>(
           lines, std::bit_floor<uint64_t>(std::max(limit, std::min<int64_t>(most, 2))));
     };
     int64_t grain = grain_within(most / 2), count = divide_up(extent, most / grain * grain);
-    if (count < 8 * threads && threads > 1) {  // So few must be alike.
+    if (count < kPlentyPerThread * threads && threads > 1) {
+      // With few tiles, make them equal in size so that threads finish together.
       grain = grain_within(most / 16);
       count = divide_up(divide_up(extent, most / grain * grain), threads) * threads;
     }
@@ -72,23 +71,23 @@ TileShape& TileShape::fill(const Plan& plan, int64_t budget, int threads) {
 }
 
 TileShape buffered_tile(const Plan& plan, bool stream, int threads) {
-  const int width = std::max(lane_bytes(plan.dtype), lane_bytes(plan.out_dtype));
+  const int width = plan.widest_lane();
   TileShape shape(plan);
-  // Smaller tiles overlap reads with writes better; larger ones cost less to set up.
-  int64_t budget = (stream ? 4 << 10 : 8 << 10) / width;
-  // float4 is half the size in memory, and a reduction of one input has one buffer.
-  const bool lean = plan.kind == Plan::Kind::reduce && plan.num_inputs == 1;
-  if (lean || (bits(plan.dtype) == 4 && width == 1)) budget *= 2;
+  int64_t budget = (stream ? kStreamedTileBytes : kTileBytes) / width;
+  // float4 is half the size in memory, and a reduction of one input has only one buffer.
+  const bool one_buffer = plan.reduces() && plan.num_inputs == 1;
+  if (one_buffer || (plan.in[0].is_packed() && width == 1)) budget *= 2;
   if (const Operand* x = plan.size() > budget ? transposed_input(plan) : nullptr) {
-    const int buffers = plan.num_inputs + plan.num_steps + 3;
-    budget = std::min(kTransposedTileBytes, Scratch::kTileBytes / buffers) / width;
+    const int buffers = plan.num_inputs + plan.program.num_buffers + 4;
+    budget = std::min(kTransposedTileBytes, Scratch::kTileSpace / buffers) / width;
     budget = std::min(budget, divide_up(plan.size(), threads));
-    // In cache, whole rows of the inner loop spare the other operands a gather, so take them if
-    // that leaves the transposed one runs of a cache line.
-    const int64_t line = 64 / width,
-                  rows = stream ? 0 : budget / plan.extent[plan.rank - 1] / line * line;
+    // `side` is the length of the transposed input's runs. In cache, a tile takes whole rows of the
+    // inner loop if that leaves those runs a cache line: the other operands then need no gather.
+    const int64_t line = kLine / width;
+    const int64_t rows = stream ? 0 : budget / plan.extent[plan.rank - 1] / line * line;
     const int64_t side =
-        std::min<int64_t>(rows > 0 ? rows : std::sqrt(budget), (stream ? 4 : 8) * line);
+        std::min<int64_t>(rows > 0 ? rows : std::sqrt(budget),
+                          (stream ? kStreamedTransposedLines : kTransposedLines) * line);
     uint64_t taken = 0;
     for (int axis; (axis = fastest_axis(plan, *x, taken)) >= 0; taken |= uint64_t{1} << axis) {
       shape.widen(plan, axis, side / shape.elements, 1);

@@ -20,7 +20,7 @@ struct TileShape {
   TileShape& fill(const Plan& plan, int64_t budget, int threads);
 };
 
-/// An input that runs across the inner loops, if there is one.
+/// An input whose smallest stride is not on the inner loop, if there is one.
 const Operand* transposed_input(const Plan& plan);
 
 /// A tile for elements that pass through buffers. It follows the loops' order, unless an input is

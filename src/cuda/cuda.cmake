@@ -30,7 +30,7 @@ target_include_directories(ndops_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(ndops_cuda PRIVATE deps::fmt CUDA::toolkit)
 set_target_properties(ndops_cuda PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF CUDA_VISIBILITY_PRESET hidden)
 target_compile_options(ndops_cuda PRIVATE
-                       "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xfatbin=-compress-all>")
+                       "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--fmad=false;-Xfatbin=-compress-all>")
 target_sources(ndops_static PRIVATE $<TARGET_OBJECTS:ndops_cuda>)
 # The archive is older than the language, and the Makefile generator insists on this.
 set_target_properties(ndops_static PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/fail.h"
-
 namespace ndops::cuda {
 namespace {
 
@@ -15,11 +13,12 @@ class Layouts {
   Layouts(const Plan& plan, std::span<const int> order, Job& job)
       : plan_(plan), order_(order), job_(job) {}
 
-  bool add(const Operand& operand, DType dtype, Access& access) {
+  bool add(const Operand& operand, Access& access) {
+    const DType dtype = operand.dtype;
     const int width = bits(real_part(dtype));
     if (operand.on_host) {
       access = {.kind = Access::Kind::constant};
-      std::memcpy(&access.value, operand.data, lane_bits(dtype) / 8);
+      std::memcpy(&access.value, operand.data, lane_bytes(real_part(dtype)));
       if (width == 4) access.value = access.value >> (4 * operand.nibble) & 15;
       return true;
     }
@@ -93,37 +92,51 @@ PackedOrder pack(const Order& order, DType dtype) {
   return {repeat(order.flip), repeat(order.invert ^ sign_bit(dtype)), repeat(order.bias)};
 }
 
+/// The packed kernels have only extrema for steps. They apply signs as they read values, and rank
+/// hifloat8 as they load and store it, so the other steps become references to their operands.
 void describe_program(const Plan& plan, Job& job) {
-  job.sign_magnitude = is_sign_magnitude(plan.dtype);
-  job.ranked = plan.dtype == DType::hifloat8 && !plan.is_copy();
-  job.num_steps = plan.num_steps;
-  job.result = plan.result;
+  const Program& program = plan.program;
+  const DType dtype = plan.out.dtype;
+  job.sign_magnitude = is_sign_magnitude(dtype);
+  job.ranked = dtype == DType::hifloat8 && !plan.is_copy();
 
-  int num_orders = 0;
-  if (plan.kind == Plan::Kind::reduce) {
+  Ref meaning[kMaxSteps];
+  const auto resolve = [&](Ref ref) {
+    if (ref.is_input()) return ref;
+    const Ref source = meaning[ref.step()];
+    return Ref{source.value, then(source.sign, ref.sign, DType::int8)};
+  };
+  int num_orders = plan.reduces() ? 1 : 0;
+  if (plan.reduces()) {
     // Magnitudes are their own keys.
-    const bool magnitudes =
-        job.sign_magnitude && plan.result.sign == Sign::abs && plan.order.invert == 0;
-    job.orders[num_orders++] = magnitudes ? PackedOrder{} : pack(plan.order, plan.dtype);
+    const bool magnitudes = job.sign_magnitude && program.result.sign == Sign::abs &&
+                            program.reduction == Extremum::maximum;
+    job.orders[0] = magnitudes ? PackedOrder{} : pack(plan.order(), dtype);
   }
 
-  const int last = plan.num_inputs + plan.num_steps - 1;
-  job.chain = plan.result.value == last;
-  for (int i = 0; i < plan.num_steps; ++i) {
-    Job::Step& step = job.steps[i];
-    step = {plan.steps[i].a, plan.steps[i].b};
+  job.num_steps = 0;
+  job.chain = true;
+  for (int i = 0; i < program.num_steps; ++i) {
+    const Step& typed = program.steps[i];
+    const std::optional<Extremum> extremum = as_extremum(typed.op);
+    if (!extremum) {
+      meaning[i] = resolve(typed.a);
+      continue;
+    }
+    const auto value = static_cast<uint8_t>(plan.num_inputs + job.num_steps);
+    meaning[i] = {value, Sign::keep};
+    Job::Step& step = job.steps[job.num_steps++];
+    step = {resolve(typed.a), resolve(typed.b)};
     if (step.a.value < step.b.value) std::swap(step.a, step.b);
     job.chain &=
-        step.b.value < plan.num_inputs && (i == 0 || step.a.value == plan.num_inputs + i - 1);
+        step.b.value < plan.num_inputs && (job.num_steps == 1 || step.a.value == value - 1);
 
-    const PackedOrder order = pack(plan.steps[i].order, plan.dtype);
+    const PackedOrder order = pack(order_of(*extremum, typed.to), typed.to);
     step.order = std::find(job.orders, job.orders + num_orders, order) - job.orders;
-    if (step.order < num_orders) continue;
-    if (num_orders == Job::kOrders) {
-      fail(Error::Kind::value, "cuda: a fused pass compares in more than {} orders", Job::kOrders);
-    }
-    job.orders[num_orders++] = order;
+    if (step.order == num_orders) job.orders[num_orders++] = order;
   }
+  job.result = resolve(program.result);
+  job.chain &= job.result.value == plan.num_inputs + job.num_steps - 1;
 }
 
 }  // namespace
@@ -132,17 +145,19 @@ bool describe(const Plan& plan, std::span<const int> order, Job& job) {
   job.size = plan.size();
   job.merge = false;
   job.num_inputs = plan.num_inputs;
-  if (plan.kind != Plan::Kind::convert) describe_program(plan, job);
 
   Layouts layouts(plan, order, job);
   for (int i = 0; i < plan.num_inputs; ++i) {
-    if (!layouts.add(plan.in[i], plan.dtype, job.in[i])) return false;
+    if (!layouts.add(plan.in[i], job.in[i])) return false;
   }
-  const auto is_strided = [](const Access& in) { return in.kind == Access::Kind::strided; };
-  job.form.unary = plan.num_steps == 0;
-  job.form.dense =
-      (job.form.unary || job.chain) && std::none_of(job.in, job.in + plan.num_inputs, is_strided);
-  return layouts.add(plan.out, plan.out_dtype, job.out);
+  if (is_packable(plan)) {
+    describe_program(plan, job);
+    const auto is_strided = [](const Access& in) { return in.kind == Access::Kind::strided; };
+    job.form.unary = job.num_steps == 0;
+    job.form.dense =
+        (job.form.unary || job.chain) && std::none_of(job.in, job.in + plan.num_inputs, is_strided);
+  }
+  return layouts.add(plan.out, job.out);
 }
 
 }  // namespace ndops::cuda

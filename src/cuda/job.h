@@ -68,8 +68,9 @@ struct Form {
 
 struct Job {
   static constexpr int kAxes = 40;
-  static constexpr int kOrders = 4;
+  static constexpr int kOrders = 4;  ///< Two extrema, of integers with and without a sign.
 
+  /// An extremum. Here values count the inputs, and then the steps, with no gap.
   struct Step {
     Ref a, b;
     uint8_t order;
@@ -90,8 +91,12 @@ struct Job {
   Step steps[kMaxSteps];
 };
 
-/// Describes `plan` with its axes nested as in `order`, outermost first. A complex element counts
-/// as its two parts. Returns false if the operands have more than `Job::kAxes` between them.
+/// Whether the packed kernels can run a plan: all its steps are on lanes of one real width.
+inline bool is_packable(const Plan& plan) { return plan.program.on_lanes(); }
+
+/// Describes the operands of `plan`, with its axes nested as in `order`, outermost first, and its
+/// program if that `is_packable`. A complex element counts as its two parts. Returns false if the
+/// operands have more than `Job::kAxes` between them.
 bool describe(const Plan& plan, std::span<const int> order, Job& job);
 
 }  // namespace ndops::cuda

@@ -13,7 +13,8 @@ namespace ndops::cuda {
 /// it is contiguous from one row to the next; otherwise the whole job is one row.
 void launch_map(const Gpu& gpu, const Job& job, int bits, uint32_t row_length);
 
-void launch_convert(const Gpu& gpu, Job& job, DType from, DType to, bool saturate);
+/// Any map. `job` describes the operands of `plan`.
+void launch_general(const Gpu& gpu, const Job& job, const Plan& plan);
 
 /// A reduction's axes in four groups, any of which may be 1.
 struct Reduction {

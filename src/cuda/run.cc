@@ -6,13 +6,14 @@
 
 #include "cuda/backend.h"
 #include "cuda/kernels.h"
+#include "plan/builder.h"
 
 namespace ndops::cuda {
 namespace {
 
 /// The length of the rows across which an input is contiguous, if any input is transposed.
 uint32_t transposed_row_length(const Plan& plan) {
-  for (const Operand& in : std::span(plan.in, plan.num_inputs)) {
+  for (const Operand& in : plan.inputs()) {
     const int64_t inner = std::abs(in.stride[plan.rank - 1]);
     int64_t length = 1, least = inner, found = 0;
     for (int axis = plan.rank - 1; axis >= 0; length *= plan.extent[axis--]) {
@@ -31,10 +32,10 @@ bool launch_elementwise(const Gpu& gpu, const Plan& plan) {
   std::iota(order, order + plan.rank, 0);
   Job job;
   if (!describe(plan, {order, order + plan.rank}, job)) return false;
-  if (plan.kind == Plan::Kind::map) {
-    launch_map(gpu, job, bits(plan.dtype), transposed_row_length(plan));
+  if (is_packable(plan)) {
+    launch_map(gpu, job, bits(plan.out.dtype), transposed_row_length(plan));
   } else {
-    launch_convert(gpu, job, plan.dtype, plan.out_dtype, plan.saturate);
+    launch_general(gpu, job, plan);
   }
   return true;
 }
@@ -54,7 +55,7 @@ bool launch_reduction(const Gpu& gpu, const Plan& plan, bool merge) {
   Reduction shape{extent[kSlabs], extent[kRows], extent[kColumns], extent[kRun]};
   if (shape.rows == 1) std::swap(shape.slabs, shape.columns);
 
-  const int width = bits(plan.dtype);
+  const int width = bits(plan.out.dtype);
   const uint64_t run_bytes = uint64_t{shape.run} * width / 8;
   const uint64_t slab_bits = uint64_t{shape.rows} * shape.columns * shape.run * width;
   const bool fits_tile = slab_bits <= kTilePacks * 128;
@@ -99,17 +100,10 @@ int shortest_axis(const Plan& plan) {
   return std::min_element(plan.extent, plan.extent + plan.rank, shorter) - plan.extent;
 }
 
-void advance(Operand& operand, DType dtype, int axis, int64_t steps) {
-  const int64_t nibbles = operand.nibble + steps * operand.stride[axis] * (bits(dtype) / 4);
-  operand.data += nibbles >> 1;
-  operand.nibble = nibbles & 1;
-}
-
 void run_piece(const Gpu& gpu, const Plan& plan, bool merge) {
   int axis = oversized_axis(plan);
   if (axis < 0) {
-    const bool reduces = plan.kind == Plan::Kind::reduce;
-    if (reduces ? launch_reduction(gpu, plan, merge) : launch_elementwise(gpu, plan)) return;
+    if (plan.reduces() ? launch_reduction(gpu, plan, merge) : launch_elementwise(gpu, plan)) return;
     axis = shortest_axis(plan);
   }
   int64_t half = plan.extent[axis] / 2;
@@ -119,13 +113,37 @@ void run_piece(const Gpu& gpu, const Plan& plan, bool merge) {
   piece.extent[axis] = half;
   run_piece(gpu, piece, merge);
   piece.extent[axis] = plan.extent[axis] - half;
-  advance(piece.out, plan.out_dtype, axis, half);
-  for (int i = 0; i < plan.num_inputs; ++i) advance(piece.in[i], plan.dtype, axis, half);
+  piece.out.advance(half * plan.out.stride[axis]);
+  for (Operand& in : piece.inputs()) in.advance(half * in.stride[axis]);
   run_piece(gpu, piece, merge || plan.out.stride[axis] == 0);
+}
+
+/// The reduction kernels run only steps on lanes, so a map stores the program's results for them.
+void reduce_stored(const Gpu& gpu, const Plan& plan, int device) {
+  const DType dtype = plan.out.dtype;
+  const std::shared_ptr<void> memory = allocate((plan.size() * bits(dtype) / 8 + 4) & -4, device);
+  Plan map = plan;
+  map.out = {static_cast<std::byte*>(memory.get()), dtype};
+  for (int64_t axis = plan.rank - 1, stride = 1; axis >= 0; stride *= plan.extent[axis--]) {
+    map.out.stride[axis] = stride;
+  }
+  Builder(map.program).store_instead(dtype);
+  run_piece(gpu, map, false);
+
+  Plan reduction = plan;
+  reduction.num_inputs = 1;
+  reduction.in[0] = map.out;
+  reduction.program = {};
+  Builder(reduction.program).reduce(*plan.program.reduction, Builder::input(0, dtype));
+  run_piece(gpu, reduction, false);
 }
 
 }  // namespace
 
-void run(const Plan& plan, int device) { run_piece(Gpu(device), plan, false); }
+void run(const Plan& plan, int device) {
+  const Gpu gpu(device);
+  plan.reduces() && !is_packable(plan) ? reduce_stored(gpu, plan, device)
+                                       : run_piece(gpu, plan, false);
+}
 
 }  // namespace ndops::cuda

@@ -10,7 +10,7 @@ inline constexpr int kThreads = 256;
 inline constexpr int kUnroll = 4;
 inline constexpr uint32_t kTilePacks = kThreads * kUnroll;
 
-/// This many leave a thread 64 registers, or 80.
+/// Four resident blocks leave each thread 64 registers. Several inputs need the 80 that three do.
 constexpr int blocks_per_multiprocessor(bool unary) { return unary ? 4 : 3; }
 
 /// The rows of a transposing tile, for lanes of 16 bits or more. Narrower ones take twice as many.

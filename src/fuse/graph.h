@@ -2,35 +2,31 @@
 
 #include <vector>
 
-#include "ndops/fuse.h"
+#include "ops/expr.h"
 
-// A traced function.
 namespace ndops {
-
-struct Expr::Node {
-  const Operator* op = nullptr;  ///< Null for an argument or a constant.
-  std::vector<std::shared_ptr<const Node>> inputs;
-  Args attributes;  ///< Its lists point into `lists`.
-  Dims lists[2];
-  int argument = -1;
-  std::optional<Number> constant;
-  int depth = 0;
-};
 
 /// A node, with its inputs as positions in the graph.
 struct Vertex {
   std::shared_ptr<const Expr::Node> node;
   std::vector<int> inputs;
-  int sibling = -1;  ///< For a constant: the vertex whose dtype it takes.
-
-  Operator::Role role() const {
-    return node->op == nullptr ? Operator::Role::other : node->op->info.role;
-  }
+  /// The node's operator, under its family.
+  const Elementwise* elementwise = nullptr;
+  const Selection* selection = nullptr;
+  const Reduction* reduction = nullptr;
 };
 
-/// Each vertex comes after its inputs and its sibling, so the result is last.
-using Graph = std::vector<Vertex>;
+/// A traced function.
+struct Graph {
+  /// In the order in which the function made them, so each comes after its inputs.
+  std::vector<Vertex> vertices;
+  std::vector<int> results;
 
-Graph flatten(const std::shared_ptr<const Expr::Node>& result, int num_arguments);
+  /// Keeps what `roots` need. Equal constants become one vertex.
+  Graph(std::span<const std::shared_ptr<const Expr::Node>> roots, int num_arguments);
+
+  const Vertex& operator[](int index) const { return vertices[index]; }
+  int size() const { return static_cast<int>(vertices.size()); }
+};
 
 }  // namespace ndops

@@ -3,49 +3,42 @@
 #include <vector>
 
 #include "fuse/graph.h"
-#include "plan/plan.h"
 
-// Cutting a graph into passes over memory. It depends on no shape, so it is done once.
+// Cutting a graph into passes over memory.
 namespace ndops {
 
-/// A `Ref` for any dtype: where a dtype has no sign, Abs does nothing.
-struct Use {
-  uint8_t value = 0;
-  bool is_step = false;
-  Sign with_sign = Sign::keep, without_sign = Sign::keep;
+/// All that a schedule depends on about one vertex. Shapes are not part of it.
+struct VertexType {
+  DType dtype;
+  DType operands;  ///< The dtype in which its inputs meet.
+  bool is_number;
+  bool is_known;  ///< It has its elements before any pass runs: an argument, or made of numbers.
+  bool is_large;  ///< Keeping it in memory for longer than the unfused steps do would be noticed.
 };
 
-/// A plan's program, before shapes and dtypes are known.
-struct Program {
-  /// A vertex that is in memory, seen through the Slices that lie between it and the result.
-  struct Leaf {
+/// One plan, before shapes are known.
+struct Pass {
+  /// An input: a vertex that is in memory, seen through the selections between it and the result.
+  struct Input {
     int vertex;
-    std::vector<int> slices;  ///< The one nearest the result first.
-  };
-  struct Combine {
-    int vertex;
-    Use a, b;
-  };
-  std::vector<Leaf> leaves;
-  std::vector<Combine> steps;
-  Use result;
-};
+    std::vector<int> selections;  ///< In the order in which they apply.
+    /// For a plain number: the dtype that it takes here, and the extremum that it is an operand of.
+    DType dtype;
+    std::optional<Extremum> extremum;
 
-/// What puts one vertex in memory.
-struct Task {
-  enum class Kind : uint8_t {
-    view,    ///< A Slice of what is in memory already.
-    map,     ///< `program` gives the vertex.
-    reduce,  ///< `program` gives the vertex's input.
-    call,    ///< The operator itself, on inputs that are in memory.
+    friend bool operator==(const Input&, const Input&) = default;
   };
-  Kind kind;
-  int vertex;
+
+  int vertex;       ///< What it computes.
+  int result = -1;  ///< The function's result that it writes, or -1 for a temporary.
+  std::vector<Input> inputs;
   Program program;
-  std::vector<int> last_reads;  ///< The vertices that no later task reads.
+  /// Whether it reads only constants and the function's arguments, with no selection.
+  bool needs_only_arguments = true;
+  std::vector<int> last_reads;  ///< The vertices that no later pass reads.
 };
 
-/// The last task gives the result. With `complex`, Abs changes the dtype and so ends a pass.
-std::vector<Task> schedule(const Graph& graph, bool complex);
+/// Passes within a plan's limits, in the order in which the function made its calls.
+std::vector<Pass> schedule(const Graph& graph, std::span<const VertexType> types);
 
 }  // namespace ndops

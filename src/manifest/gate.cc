@@ -1,11 +1,14 @@
 #include "manifest/gate.h"
 
+#include <array>
 #include <cstdlib>
+#include <forward_list>
 #include <mutex>
 #include <set>
 #include <utility>
 
 #include "core/fail.h"
+#include "core/number.h"
 #include "manifest/describe.h"
 #include "manifest/match.h"
 
@@ -32,7 +35,9 @@ struct Setting {
 };
 constinit std::mutex process_mutex;
 Setting& process_setting() {
-  static Setting& setting = *new Setting;  // Never destroyed: a static destructor may make calls.
+  // Never destroyed, as a static destructor may make calls; and not on the heap, for a first call.
+  alignas(Setting) static std::byte storage[sizeof(Setting)];
+  static Setting& setting = *new (storage) Setting;
   return setting;
 }
 
@@ -71,8 +76,9 @@ void store(std::optional<Manifests> manifests) {
 
 std::optional<Manifests> from_environment() {
   const char* value = std::getenv("NDOPS_MANIFESTS");
+  if (value == nullptr || *value == '\0') return std::nullopt;
   std::vector<std::string> paths;
-  for (std::string_view path : split(value ? value : "", ':')) {
+  for (std::string_view path : split(value, ':')) {
     if (!path.empty()) paths.emplace_back(path);
   }
   if (paths.empty()) return std::nullopt;
@@ -111,57 +117,86 @@ const std::optional<Manifests>& current() {
 /// A call of the catalogue as the matcher sees it.
 class CallQuery {
  public:
-  CallQuery(const Operator& op, const Args& args, const Inferred& result)
-      : output_{.name = "y", .dtype = dtype_set(result.dtype), .rank = result.shape.size()} {
-    size_t tensors = 0, lists = 0, flags = 0;
-    for (const Param& param : op.info.params) {
-      if (param.kind == Param::Kind::tensor) {
-        const View& view = *args.tensors[tensors++];
-        add({.name = param.name, .dtype = dtype_set(view.dtype), .rank = view.rank()});
-      } else if (param.kind == Param::Kind::indices) {
-        // Plain lists are int64, but hold the same indices as int32 would.
-        ++lists;
-        add({.name = param.name,
-             .dtype = dtype_set(args.index_dtype.value_or(DType::int64)),
-             .second_choice = args.index_dtype ? 0 : dtype_set(DType::int32)});
-      } else if (param.kind == Param::Kind::flag) {
-        attrs_[num_attrs_++] = {.name = param.name,
-                                .value = args.flags[flags++] ? "true" : "false"};
-      } else if (param.kind == Param::Kind::list) {
-        const std::optional<Ints>& list = args.lists[lists++];
-        attrs_[num_attrs_++] = {.name = param.name, .length = list ? list->size() : 0};
-      }
+  CallQuery(const Operator& op, const Args& args, std::span<const Inferred> results) {
+    for (const Param& param : op.info.params) add(param, args);
+    for (size_t i = 0; i < results.size(); ++i) {
+      outputs_.push_back({.name = op.info.outputs[i].name,
+                          .dtype = dtype_set(results[i].dtype),
+                          .rank = results[i].shape.size()});
     }
   }
 
-  Query get() const { return {{inputs_, num_inputs_}, {&output_, 1}, {attrs_, num_attrs_}}; }
+  Query get() const { return {inputs_.all(), outputs_.all(), attrs_.all()}; }
 
  private:
-  void add(const Given& input) {
-    if (num_inputs_ == std::size(inputs_)) fail(Error::Kind::value, "too many inputs to match");
-    inputs_[num_inputs_++] = input;
+  template <class T, size_t kCapacity>
+  struct List {
+    std::array<T, kCapacity> items;
+    size_t size = 0;
+
+    void push_back(const T& item) { items.at(size++) = item; }
+    std::span<const T> all() const { return {items.data(), size}; }
+  };
+
+  void add(const Param& param, const Args& args) {
+    switch (param.kind) {
+      case Param::Kind::tensor: {
+        const View& view = *args.tensors[param.slot];
+        const DType dtype = view.is_number ? *common_dtype(args.tensors) : view.dtype;
+        return inputs_.push_back(
+            {.name = param.name, .dtype = dtype_set(dtype), .rank = view.rank()});
+      }
+      case Param::Kind::indices:
+        // Plain lists are int64, but hold the same indices as int32 would.
+        return inputs_.push_back({.name = param.name,
+                                  .dtype = dtype_set(args.index_dtype.value_or(DType::int64)),
+                                  .second_choice = args.index_dtype ? 0 : dtype_set(DType::int32)});
+      case Param::Kind::flag:
+        return attrs_.push_back(
+            {.name = param.name, .value = args.flags[param.slot] ? "true" : "false"});
+      case Param::Kind::list:
+        return attrs_.push_back(
+            {.name = param.name, .length = args.lists[param.slot].value_or(Ints()).size()});
+      case Param::Kind::integer:
+        return add_number(param, fmt::format("{}", args.integers[param.slot]));
+      case Param::Kind::real:
+        return add_number(param, fmt::format("{}", static_cast<float>(args.reals[param.slot])));
+      case Param::Kind::dtype:  // The output's dtype says it.
+        return;
+    }
+  }
+  void add_number(const Param& param, std::string text) {
+    attrs_.push_back({.name = param.name, .value = numbers_.emplace_front(std::move(text))});
   }
 
-  Given inputs_[6], output_;
-  GivenAttr attrs_[std::extent_v<decltype(Args::lists)> + std::extent_v<decltype(Args::flags)>];
-  size_t num_inputs_ = 0, num_attrs_ = 0;
+  List<Given, 3 + Args::kMaxLists> inputs_;
+  List<Given, 2> outputs_;
+  List<GivenAttr, Args::kMaxLists + Args::kMaxFlags + 2 * Args::kMaxNumbers> attrs_;
+  std::forward_list<std::string> numbers_;
 };
 
 }  // namespace
 
-bool restricts_this_thread() { return current().has_value(); }
+bool restricts_this_thread() {
+  // With no scope anywhere, the environment may settle it before this thread needs any state.
+  if (process_version == 0 && restrictions == 1) {
+    const std::lock_guard lock(process_mutex);
+    if (process_version == 0) store(from_environment());
+  }
+  return restrictions != 0 && current().has_value();
+}
 
 bool describes(const Operator& op) {
   const std::optional<Manifests>& manifests = current();
   return manifests && manifests->index().find(op.info.name);
 }
 
-std::string_view admit(const Operator& op, const Args& args, const Inferred& result) {
+std::string_view admit(const Operator& op, const Args& args, std::span<const Inferred> results) {
   const std::optional<Manifests>& manifests = current();
   if (!manifests) return {};
   const std::vector<Candidate>* candidates = manifests->index().find(op.info.name);
   if (!candidates) refuse_operator(op, *manifests);
-  const CallQuery call(op, args, result);
+  const CallQuery call(op, args, results);
   if (const Candidate* best = best_match(*candidates, call.get()).candidate) {
     return best->entry->bin_filename;
   }

@@ -22,6 +22,6 @@ bool describes(const Operator& op);
 
 /// The `bin_filename` of the active entry that serves the call; an error if there is none.
 /// It reads only the dtypes and shapes of `args.tensors`.
-std::string_view admit(const Operator& op, const Args& args, const Inferred& result);
+std::string_view admit(const Operator& op, const Args& args, std::span<const Inferred> results);
 
 }  // namespace ndops::manifest

@@ -3,27 +3,28 @@
 namespace ndops {
 namespace {
 
-constexpr Param kParams[] = {{"x", Param::Kind::tensor}};
+constexpr const char* kDetails =
+    R"(A complex number gives its modulus; the lowest signed integer stays itself.
 
-constexpr struct Abs final : Builtin {
+>>> ndops.abs(numpy.array([3 - 4j], "complex64"))
+array([5.], dtype=float32)
+)";
+
+constexpr struct Abs final : Elementwise {
   constexpr Abs()
-      : Builtin({"Abs", "abs", "The magnitude of each element", kParams, Role::abs, true}) {}
+      : Elementwise(
+            {"Abs", "abs", "The magnitude of each element", kDetails, kUnary, kOneOutput, "abs"}) {}
 
   std::optional<DType> result_dtype(DType x, DType) const override { return real_part(x); }
-
-  void launch(const Args& args, const View& out) const override {
-    const View& x = *args.tensors[0];
-    if (is_complex(x.dtype)) return convert(x, out);
-    assign(x, out, then(Sign::keep, Sign::abs, x.dtype));
-  }
+  Value emit(Builder& program, const Operands& x) const override { return program.abs(x[0]); }
 } kOperator;
 
 }  // namespace
 
 constinit const Operator& kAbs = kOperator;
 
-Tensor abs(const View& x) { return evaluate(kAbs, {}, x); }
-void abs(const View& x, const View& out) { evaluate_into(out, kAbs, {}, x); }
-Expr abs(const Expr& x) { return trace(kAbs, {}, x); }
+Tensor abs(const View& x) { return evaluate(kOperator, {}, x); }
+void abs(const View& x, const View& out) { evaluate_into(out, kOperator, {}, x); }
+Expr abs(const Expr& x) { return trace(kOperator, {}, x); }
 
 }  // namespace ndops

@@ -2,119 +2,82 @@
 
 #include <cstdlib>
 
-#include "core/layout.h"
 #include "manifest/gate.h"
-#include "ndops/runtime.h"
 #include "ops/family.h"
+#include "ops/lower.h"
+#include "ops/out.h"
 
 namespace ndops {
 namespace {
 
-void check_out(std::string_view function, const View& out, DType dtype, const Dims& shape) {
-  if (out.dtype != dtype) {
-    fail(Error::Kind::dtype, "{}: out has dtype {}; expected {}", function, name(out.dtype),
-         name(dtype));
+template <class Family>
+const Family& as(const Operator& op, const char* question) {
+  if (const auto* member = dynamic_cast<const Family*>(&op)) return *member;
+  fail(Error::Kind::value, "{}: its family has no {}", op.info.function, question);
+}
+
+void check_result_count(const Operator& op, size_t count) {
+  if (count == op.info.outputs.size()) return;
+  fail(Error::Kind::value, "{}: it has {} results, not {}", op.info.function,
+       op.info.outputs.size(), count);
+}
+
+/// Computes every result before it writes any.
+[[gnu::noinline]] void run_through_temporaries(const Call& call,
+                                               std::span<const View* const> outs) {
+  const std::vector<Tensor> results = call.run_all();
+  for (size_t i = 0; i < outs.size(); ++i) {
+    if (!is_empty(outs[i]->shape)) assign(results[i], *outs[i]);
   }
-  if (out.shape != shape) {
-    fail(Error::Kind::value, "{}: out has shape {}; expected {}", function, to_string(out.shape),
-         to_string(shape));
-  }
-  if (out.read_only) fail(Error::Kind::value, "{}: out is read-only", function);
-}
-
-/// The bytes that a call may write, or none.
-View::Reach checked_writes(std::string_view function, const View& out) {
-  const View::Reach writes = checked_reach(out, function, "out");
-  if (writes.begin != writes.end && (out.rank() != 1 || out.strides[0] == 0) &&
-      overlaps_itself(out)) {
-    fail(Error::Kind::value, "{}: out overlaps itself, with shape {} and strides {}", function,
-         to_string(out.shape), to_string(out.strides));
-  }
-  return writes;
-}
-
-bool may_overlap(const View& x, const View& out, View::Reach writes) {
-  const View::Reach reads = checked_reach(x, "", "");
-  const auto gap = reinterpret_cast<intptr_t>(x.data) - reinterpret_cast<intptr_t>(out.data);
-  return reads.begin + gap < writes.end && writes.begin < reads.end + gap;
-}
-
-/// Whether the elements are one run of whole bytes.
-bool is_byte_run(const View& view) {
-  return view.is_row_major() &&
-         (bits(view.dtype) >= 8 || (view.offset % 2 == 0 && view.size() % 2 == 0));
-}
-
-void* first_byte(const View& view) {
-  return static_cast<std::byte*>(view.data) + view.offset * bits(view.dtype) / 8;
 }
 
 }  // namespace
 
-Tensor::Tensor(DType dtype, Ints shape, Device device)
-    : View(static_cast<void*>(nullptr), dtype, shape, device) {
-  const size_t bytes = nbytes();
-  if (device.is_cuda()) {
-    owner_ = cuda::allocate(bytes, device.index);
-  } else {
-    owner_.reset(allocate(bytes), [bytes](void* block) { deallocate(block, bytes); });
-  }
-  data = owner_.get();
-  if (bits(dtype) == 4 && size() % 2 == 1) {
-    const uint8_t zero = 0;  // For the spare nibble, which no operator writes.
-    assign(View(&zero, DType::uint8, {}),
-           View(static_cast<std::byte*>(data) + bytes - 1, DType::uint8, {}, device));
-  }
-}
-
-std::string_view Operator::match(const Args& args, const Inferred& result) const {
-  return manifest::admit(*this, args, result);
-}
-
 Call::Call(const Operator& op, const Args& args) : op_(op), args_(args) {
   const std::string_view function = op.info.function;
-  size_t expected = 0;
-  for (const Param& param : op.info.params) expected += param.kind == Param::Kind::tensor;
-  if (args.tensors.size() != expected) {
+  if (args.tensors.size() != op.num_inputs) {
     fail(Error::Kind::value, "{}: got {} tensors; expected {}", function, args.tensors.size(),
-         expected);
+         op.num_inputs);
   }
   bool placed = false;
-  for (size_t i = 0; i < expected; ++i) {
+  for (size_t i = 0; i < op.num_inputs; ++i) {
     const View& x = *args.tensors[i];
-    checked_reach(x, function, input_name(op, i));
+    const View::Reach reach = checked_reach(x, function, op.info.params[i].name);
+    if (i < std::size(reaches_)) reaches_[i] = reach;
     if (x.rank() == 0 && !x.device.is_cuda()) continue;
     if (placed && x.device != device_) {
       fail(Error::Kind::value, "{}: {} is on {} but an earlier input is on {}; expected one device",
-           function, input_name(op, i), to_string(x.device), to_string(device_));
+           function, op.info.params[i].name, to_string(x.device), to_string(device_));
     }
     device_ = x.device;
     placed = true;
   }
-  op.infer(args, result_);
-  if (manifest::active()) kernel_ = op.match(args, result_);
+  if (num_results() > std::size(few_)) many_.resize(num_results());
+  const std::span<Inferred> results(many_.empty() ? few_ : many_.data(), num_results());
+  op.infer(args, results);
+  if (manifest::active()) kernel_ = op.match(args, results);
 }
 
-Dims Call::natural_strides() const {
-  const Dims& shape = result_.shape;
-  if (result_.like == nullptr || shape.size() < 2) return row_major_strides(shape);
-  // The result's axes, innermost first. One along which the input stands still keeps its place.
+Dims Call::natural_strides(size_t index) const {
+  const Inferred& result = results()[index];
+  const Dims& shape = result.shape;
+  if (result.like == nullptr || shape.size() < 2) return row_major_strides(shape);
+  // The result's axes, innermost first. One that the input broadcasts keeps its place.
   struct Axis {
     int index;
-    int64_t pace;
+    int64_t step;
   } axes[kMaxRank];
-  const View& like = *result_.like;
+  const View& like = *result.like;
   int rank = 0;
   for (int axis = like.rank(); axis-- > 0;) {
-    if ((result_.dropped_axes >> axis & 1) != 0) continue;
-    const int index = shape.size() - 1 - rank;
-    const int64_t pace =
-        shape[index] > 1 && like.shape[axis] > 1 ? std::abs(like.strides[axis]) : 0;
+    if ((result.dropped_axes >> axis & 1) != 0) continue;
+    const int own = shape.size() - 1 - rank;
+    const int64_t step = shape[own] > 1 && like.shape[axis] > 1 ? std::abs(like.strides[axis]) : 0;
     int at = rank++;
-    axes[at] = {index, pace};
-    for (int before = at; pace != 0 && before-- > 0;) {
-      if (axes[before].pace == 0) continue;
-      if (axes[before].pace <= pace) break;
+    axes[at] = {own, step};
+    for (int before = at; step != 0 && before-- > 0;) {
+      if (axes[before].step == 0) continue;
+      if (axes[before].step <= step) break;
       std::swap(axes[before], axes[at]);
       at = before;
     }
@@ -129,58 +92,93 @@ Dims Call::natural_strides() const {
   return strides;
 }
 
+Dims Call::group() const {
+  const auto& reduction = as<Reduction>(op_, "groups");
+  Dims group = args_.tensors[0]->shape;
+  const auto [axes, keep_dims, block] = reduction.grouping(args_, group);
+  for (int axis = 0; axis < group.size(); ++axis) {
+    group[axis] = (axes >> axis & 1) != 0 ? kWholeAxis : 1;
+  }
+  std::ranges::copy(block, group.end() - block.size());
+  return group;
+}
+
+AxisSource Call::source(int axis) const {
+  const auto& selection = as<Selection>(op_, "sources");
+  if (axis < 0 || axis >= shape().size()) {
+    fail(Error::Kind::axis, "{}: the result has shape {}, and so no axis {}", op_.info.function,
+         to_string(shape()), axis);
+  }
+  return selection.source(args_, args_.tensors[0]->shape, axis);
+}
+
+View Call::select(const View& x) const {
+  const auto& selection = as<Selection>(op_, "sources");
+  const Dims& own = args_.tensors[0]->shape;
+  if (x.shape != own) {
+    fail(Error::Kind::value, "{}: the view has shape {}; expected {}", op_.info.function,
+         to_string(x.shape), to_string(own));
+  }
+  return selection.restride(args_, x, own, shape());
+}
+
 Tensor Call::run() const {
   Tensor result(dtype(), shape(), device_);
   run_into_fresh(result);
   return result;
 }
 
-void Call::run_into_fresh(const View& out) const {
-  if (std::ranges::find(out.shape, 0) == out.shape.end()) op_.launch(args_, out);
+[[gnu::flatten]] void Call::run(const View& out) const {
+  const View* const outs[] = {&out};
+  run_all(outs);
 }
 
-void Call::run(const View& out) const {
-  const std::string_view function = op_.info.function;
-  check_out(function, out, dtype(), shape());
-  if (out.device != device_) {
-    fail(Error::Kind::value, "{}: out is on {}; expected {}, as the inputs are", function,
-         to_string(out.device), to_string(device_));
+void Call::run_into_fresh(const View& out) const {
+  check_result_count(op_, 1);
+  const View* const outs[] = {&out};
+  op_.launch(args_, *results(), outs);
+}
+
+std::vector<Tensor> Call::run_all() const {
+  std::vector<Tensor> tensors;
+  std::vector<const View*> outs;
+  tensors.reserve(num_results());
+  outs.reserve(num_results());
+  for (size_t i = 0; i < num_results(); ++i) {
+    outs.push_back(&tensors.emplace_back(dtype(i), shape(i), device_));
   }
-  const View::Reach writes = checked_writes(function, out);
-  if (writes.begin == writes.end) return;
-  for (const View* x : args_.tensors) {
-    if (may_overlap(*x, out, writes) && !(op_.info.elementwise && same_elements(*x, out))) {
-      return assign(run(), out);
+  op_.launch(args_, *results(), outs);
+  return tensors;
+}
+
+void Call::run_all(std::span<const View* const> outs) const {
+  const std::string_view function = op_.info.function;
+  check_result_count(op_, outs.size());
+  // With several results, a later one may still need the input that an earlier one overwrites.
+  const bool can_overwrite = op_.family == Operator::Family::elementwise && outs.size() == 1;
+  bool overlaps = false;
+  for (size_t i = 0; i < outs.size(); ++i) {
+    const View& out = *outs[i];
+    check_out(function, out, dtype(i), shape(i));
+    if (out.device != device_) {
+      fail(Error::Kind::value, "{}: out is on {}; expected {}, as the inputs are", function,
+           to_string(out.device), to_string(device_));
+    }
+    const View::Reach writes = checked_writes(function, out);
+    if (writes.begin == writes.end) continue;
+    for (size_t k = 0; k < args_.tensors.size(); ++k) {
+      const View& x = *args_.tensors[k];
+      const View::Reach reads = k < std::size(reaches_) ? reaches_[k] : x.reach();
+      overlaps |= may_overlap(x, reads, out, writes) && !(can_overwrite && same_elements(x, out));
+    }
+    for (const View* earlier : outs.first(i)) {
+      if (same_elements(*earlier, out)) {
+        fail(Error::Kind::value, "{}: two results have the same out", function);
+      }
+      overlaps |= may_overlap(*earlier, earlier->reach(), out, writes);
     }
   }
-  op_.launch(args_, out);
-}
-
-Tensor copy(const View& x, Device device) {
-  checked_reach(x, "copy", "x");
-  Tensor result(x.dtype, x.shape, device);
-  if (x.size() == 0) return result;
-  if (x.device == device) {
-    assign(x, result);
-  } else {
-    const Tensor dense = is_byte_run(x) ? Tensor(x, nullptr) : copy(x, x.device);
-    cuda::transfer(result.data, device, first_byte(dense), x.device, x.nbytes());
-  }
-  return result;
-}
-
-void copy(const View& x, const View& out) {
-  check_out("copy", out, x.dtype, x.shape);
-  checked_reach(x, "copy", "x");
-  const View::Reach writes = checked_writes("copy", out);
-  if (writes.begin == writes.end) return;
-  if (x.device == out.device && !may_overlap(x, out, writes)) {
-    assign(x, out);
-  } else if (x.device != out.device && is_byte_run(x) && is_byte_run(out)) {
-    cuda::transfer(first_byte(out), out.device, first_byte(x), x.device, x.nbytes());
-  } else {
-    assign(copy(x, out.device), out);
-  }
+  overlaps ? run_through_temporaries(*this, outs) : op_.launch(args_, *results(), outs);
 }
 
 }  // namespace ndops

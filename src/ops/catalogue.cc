@@ -1,24 +1,37 @@
-#include <algorithm>
-#include <cctype>
+#include "ndops/catalogue.h"
+#include "core/text.h"
 
-#include "ops/family.h"
+// The list of operators. Each is an object in a file of this folder.
+#define NDOPS_OPERATORS(X) \
+  X(kNeg)                  \
+  X(kAbs)                  \
+  X(kMaximum)              \
+  X(kMinimum)              \
+  X(kAdd)                  \
+  X(kReduceMax)            \
+  X(kSlice)                \
+  X(kAbsMax)               \
+  X(kCast)
 
 namespace ndops {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
+#define NDOPS_DECLARE(name) extern const Operator& name;
+#define NDOPS_ADDRESS(name) &name,
+// NOLINTEND(bugprone-macro-parentheses)
+
+NDOPS_OPERATORS(NDOPS_DECLARE)
+
 std::span<const Operator* const> catalogue() {
-  static const Operator* const kAll[] = {&kNeg,   &kAbs,    &kMaximum, &kReduceMax,
-                                         &kSlice, &kAbsMax, &kCast};
+  static const Operator* const kAll[] = {NDOPS_OPERATORS(NDOPS_ADDRESS)};
   return kAll;
 }
 
 const Operator* find_operator(std::string_view name) {
-  const auto matches = [&](std::string_view known) {
-    return std::ranges::equal(name, known, [](unsigned char a, unsigned char b) {
-      return std::tolower(a) == std::tolower(b);
-    });
-  };
   for (const Operator* op : catalogue()) {
-    if (matches(op->info.name) || matches(op->info.function)) return op;
+    if (equal_ignoring_case(name, op->info.name) || equal_ignoring_case(name, op->info.function)) {
+      return op;
+    }
   }
   return nullptr;
 }

@@ -1,85 +1,129 @@
+// What every operator checks, and the elementwise and selection families.
+
 #include "ops/family.h"
 
 #include <string>
 
+#include "manifest/gate.h"
+#include "ops/lower.h"
 #include "ops/shape_rules.h"
 
 namespace ndops {
 namespace {
 
-[[noreturn]] void refuse_dtype(const Operator& op, const Args& args) {
-  const DType x = args.tensors[0]->dtype;
-  std::string accepted;
-  for (DType dtype : all_dtypes()) {
-    if (!op.result_dtype(dtype, args.dtype)) continue;
-    accepted.append(accepted.empty() ? "" : ", ").append(name(dtype));
-  }
-  fail(Error::Kind::dtype, "{}: {} has dtype {}; expected one of {}", op.info.function,
-       input_name(op, 0), name(x), accepted);
+/// The plain number that is input `i`, as an element of `dtype`.
+[[gnu::noinline]] ElementBits element_for(const Elementwise& op, const Args& args, size_t i,
+                                          DType dtype) {
+  return to_element(number_in(*args.tensors[i]), dtype, {op.info.function, op.info.params[i].name},
+                    op.extremum_at(i));
+}
+
+[[gnu::noinline]] void broadcast_with(const View& x, std::string_view function, Inferred& result) {
+  const Dims before = result.shape;
+  broadcast(function, before, x.shape, result.shape);
+  count(result.shape);
+  if (before != result.shape) result.like = x.shape == result.shape ? &x : nullptr;
 }
 
 }  // namespace
 
-std::string_view input_name(const Operator& op, size_t index) {
-  return op.info.params[index].name;  // Data inputs come first.
-}
-
-void Builtin::infer(const Args& args, Inferred& result) const {
-  const View& x = *args.tensors[0];
-  for (size_t i = 1; i < args.tensors.size(); ++i) {
-    if (args.tensors[i]->dtype == x.dtype) continue;
-    fail(Error::Kind::dtype, "{}: {} has dtype {} but {} has {}; use cast to make them the same",
-         info.function, input_name(*this, 0), name(x.dtype), input_name(*this, i),
-         name(args.tensors[i]->dtype));
+void Builtin::refuse_dtype(const Args& args, DType common) const {
+  std::string accepted;
+  for (DType dtype : all_dtypes()) {
+    if (!result_dtype(dtype, args.dtype)) continue;
+    accepted.append(accepted.empty() ? "" : ", ").append(name(dtype));
   }
-  const auto dtype = result_dtype(x.dtype, args.dtype);
-  if (!dtype) refuse_dtype(*this, args);
-  result.dtype = *dtype;
-  result.shape = x.shape;
-  result.like = &x;
+  const auto has_it = [&](const View* x) { return !x->is_number && x->dtype == common; };
+  const size_t culprit = std::ranges::find_if(args.tensors, has_it) - args.tensors.begin();
+  fail(Error::Kind::dtype, "{}: {} has dtype {}; expected one of {}", info.function,
+       culprit < num_inputs ? info.params[culprit].name : "the promoted input", name(common),
+       accepted);
 }
 
-void Combiner::infer(const Args& args, Inferred& result) const {
-  Builtin::infer(args, result);
-  const View &x1 = *args.tensors[0], &x2 = *args.tensors[1];
-  if (x1.shape == x2.shape) return;
-  broadcast(info.function, x1.shape, x2.shape, result.shape);
-  count(result.shape);
-  if (x1.shape != result.shape) result.like = x2.shape == result.shape ? &x2 : nullptr;
-}
-
-void Combiner::launch(const Args& args, const View& out) const {
-  Plan plan(Plan::Kind::map, out.dtype, out.dtype);
-  set_loops(plan, out.shape);
-  add_input(plan, *args.tensors[0]);
-  add_input(plan, *args.tensors[1]);
-  plan.result = {plan.add_step(order(out.dtype), {0}, {1})};
-  execute_into(plan, out);
-}
-
-void Reducer::launch(const Args& args, const View& out) const {
-  const View& x = *args.tensors[0];
-  Plan plan(Plan::Kind::reduce, x.dtype, out.dtype);
-  set_loops(plan, x.shape);
-  add_input(plan, x);
-  reduce(plan, args, out);
-}
-
-void Reducer::drop_axes(uint32_t axes, bool keep_dims, Inferred& result) {
-  reduce_shape(axes, keep_dims, result.shape);
-  result.dropped_axes = keep_dims ? 0 : axes;
-}
-
-void Reducer::reduce_axes(Plan& plan, uint32_t axes, const View& out, uint64_t identity) {
-  if (plan.size() == 0) return assign(View(static_cast<void*>(&identity), out.dtype, {}), out);
-  point(plan.out, out);
-  const bool keep_dims = out.rank() == plan.rank;
-  for (int axis = 0, own = 0; axis < plan.rank; ++axis) {
-    const bool reduced = (axes >> axis & 1) != 0;
-    plan.out.stride[axis] = reduced ? 0 : out.strides[own];
-    own += keep_dims || !reduced;
+DType Builtin::promote_inputs(const Args& args) const {
+  if (const std::optional<DType> common = common_dtype(args.tensors)) return *common;
+  std::string dtypes;
+  for (size_t i = 0; i < num_inputs; ++i) {
+    if (args.tensors[i]->is_number) continue;
+    dtypes += fmt::format(fmt::runtime(dtypes.empty() ? "{} has dtype {}" : " but {} has {}"),
+                          info.params[i].name, name(args.tensors[i]->dtype));
   }
-  execute(plan, out.device);
+  if (dtypes.empty()) {
+    fail(Error::Kind::value, "{}: a number needs a tensor beside it to take its dtype from",
+         info.function);
+  }
+  fail(Error::Kind::dtype,
+       "{}: {}, and neither holds every value of the other; use cast to make them the same",
+       info.function, dtypes);
+}
+
+std::string_view Builtin::match(const Args& args, std::span<const Inferred> results) const {
+  return manifest::admit(*this, args, results);
+}
+
+void Elementwise::infer(const Args& args, std::span<Inferred> results) const {
+  Inferred& result = results[0];
+  start(args, result);
+  for (size_t i = 0; i < num_inputs; ++i) {
+    const View& x = *args.tensors[i];
+    if (x.is_number) [[unlikely]]
+      element_for(*this, args, i, result.operands);
+    if (i > 0 && !x.shape.empty() && x.shape != result.shape)
+      broadcast_with(x, info.function, result);
+  }
+  for (Inferred& other : results.subspan(1)) other = result;
+}
+
+[[gnu::flatten]] void Elementwise::launch(const Args& args, const Inferred& first,
+                                          std::span<const View* const> outs) const {
+  if (is_empty(first.shape)) return;
+  for (size_t result = 0; result < outs.size(); ++result) {
+    Plan plan;
+    set_loops(plan, first.shape);
+    Operands operands = {args, result};
+    ElementBits numbers[kMaxOperands];
+    for (size_t i = 0; i < num_inputs; ++i) {
+      if (const View& x = *args.tensors[i]; x.is_number) [[unlikely]] {
+        add_input(plan, numbers[i] = element_for(*this, args, i, first.operands), first.operands);
+      } else {
+        add_input(plan, x);
+      }
+      operands.values[i] = Builder::input(i, plan.in[i].dtype);
+    }
+    Builder program(plan.program);
+    program.store(lower(program, operands, first.operands));
+    execute_into(plan, *outs[result]);
+  }
+}
+
+View Selection::restride(const Args& args, const View& view, const Dims& x,
+                         const Dims& shape) const {
+  View selected;
+  selected.data = view.data;
+  selected.offset = view.offset;
+  selected.dtype = view.dtype;
+  selected.read_only = view.read_only;
+  selected.device = view.device;
+  selected.shape = shape;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const AxisSource from = source(args, x, axis);
+    const int own = from.axis - (x.size() - view.rank());
+    const int64_t stride = own < 0 || view.shape[own] == 1 ? 0 : view.strides[own];
+    selected.offset += from.start * stride;
+    selected.strides.push_back(shape[axis] > 1 ? from.step * stride : 0);
+  }
+  return selected;
+}
+
+void Selection::infer(const Args& args, std::span<Inferred> results) const {
+  start(args, results[0]);
+  select_shape(args, args.tensors[0]->shape, results[0].shape);
+}
+
+void Selection::launch(const Args& args, const Inferred& first,
+                       std::span<const View* const> outs) const {
+  const View& x = *args.tensors[0];
+  if (!is_empty(first.shape)) assign(restride(args, x, x.shape, first.shape), *outs[0]);
 }
 
 }  // namespace ndops

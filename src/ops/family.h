@@ -1,88 +1,200 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <string_view>
 
 #include "core/fail.h"
 #include "ndops/catalogue.h"
 #include "ndops/fuse.h"
 #include "ndops/ops.h"
-#include "ops/lower.h"
+#include "plan/builder.h"
+#include "plan/plan.h"
 
-// What operators have in common. An operator picks a family and supplies only its own rules.
+// What operators have in common. An operator picks a family and supplies only its own rules, which
+// serve direct and fused calls alike.
 namespace ndops {
 
-/// An operator of the catalogue. Its data inputs share one dtype.
+/// The most data inputs and results of an operator.
+inline constexpr size_t kMaxOperands = 3, kMaxOutputs = 2;
+
+/// An operator's parameters, each with its slot. It does not compile if `Args` cannot hold them.
+template <size_t N>
+consteval std::array<Param, N> signature(const Param (&params)[N]) {
+  using enum Param::Kind;
+  std::array<Param, N> numbered = std::to_array(params);
+  for (size_t i = 0; i < N; ++i) {
+    Param& param = numbered[i];
+    param.slot = std::count_if(params, params + i, [&](const Param& earlier) {
+      return earlier.kind == param.kind || (earlier.is_list() && param.is_list());
+    });
+    const int room = param.is_list()        ? Args::kMaxLists
+                     : param.kind == tensor ? int{kMaxOperands}
+                     : param.kind == flag   ? Args::kMaxFlags
+                     : param.kind == dtype  ? 1
+                                            : Args::kMaxNumbers;
+    if (param.slot >= room) throw std::length_error("too many parameters of one kind");
+    if (param.kind == tensor && param.slot != int(i)) throw std::logic_error("tensors come first");
+  }
+  return numbered;
+}
+
+inline constexpr auto kUnary = signature({{"x", Param::Kind::tensor}});
+inline constexpr auto kBinary =
+    signature({{"x1", Param::Kind::tensor}, {"x2", Param::Kind::tensor}});
+
+/// What an operator's steps start from.
+struct Operands {
+  const Args& args;  ///< For the attributes alone.
+  size_t result;     ///< Which of the results is wanted.
+  Value values[kMaxOperands];
+
+  Value operator[](size_t i) const { return values[i]; }
+};
+
+/// An operator of one of the three families.
 class Builtin : public Operator {
+ public:
+  using Operator::infer, Operator::launch;
+  std::string_view match(const Args& args, std::span<const Inferred> results) const override;
+
  protected:
-  using Operator::Operator;
+  constexpr Builtin(const Info& info, Family family) : Operator(info, family) {
+    if (info.outputs.size() > kMaxOutputs) throw std::length_error("too many results");
+  }
   ~Builtin() = default;
 
-  /// Starts `result` as an elementwise operator's: the checked dtype, and the first input's shape.
-  void infer(const Args& args, Inferred& result) const override;
-};
-
-/// Broadcasts two tensors and keeps the winner of each pair by some order.
-class Combiner : public Builtin {
- public:
-  static constexpr Param kParams[] = {{"x1", Param::Kind::tensor}, {"x2", Param::Kind::tensor}};
-
-  constexpr Combiner(std::string_view name, std::string_view function, std::string_view summary,
-                     Order (*order)(DType))
-      : Builtin({name, function, summary, kParams, Role::combine, true}), order(order) {}
-
-  std::optional<DType> result_dtype(DType x, DType) const final {
-    return is_complex(x) ? std::nullopt : std::optional(x);
+  /// Checks the dtypes, and gives `result` its own, and the first input's shape and order.
+  void start(const Args& args, Inferred& result) const {
+    const View& x = *args.tensors[0];
+    const auto differs = [&](const View* y) { return y->is_number || y->dtype != x.dtype; };
+    bool mixed = x.is_number;
+    for (size_t i = 1; i < num_inputs; ++i) mixed |= differs(args.tensors[i]);
+    result.operands = mixed ? promote_inputs(args) : x.dtype;
+    const std::optional<DType> dtype = result_dtype(result.operands, args.dtype);
+    if (!dtype) refuse_dtype(args, result.operands);
+    result.dtype = *dtype;
+    result.like = &x;
+    result.shape = x.shape;
   }
-
-  Order (*const order)(DType);
 
  private:
-  void infer(const Args& args, Inferred& result) const final;
-  void launch(const Args& args, const View& out) const final;
+  DType promote_inputs(const Args& args) const;
+  [[noreturn]] void refuse_dtype(const Args& args, DType common) const;
 };
 
-/// Reduces its input, which fusion may replace with a whole program.
-class Reducer : public Builtin {
+/// Broadcasts its inputs, and promotes them to one dtype.
+class Elementwise : public Builtin {
  public:
-  /// Finishes and runs `plan`, whose loops are the input's shape and whose `result` is the input.
-  virtual void reduce(Plan& plan, const Args& args, const View& out) const = 0;
+  /// The steps from operands of one dtype to a result.
+  virtual Value emit(Builder& program, const Operands& x) const = 0;
+  /// The extremum that an operand takes part in, if any. The infinity that always loses it is then
+  /// a valid plain number there, in every dtype.
+  virtual std::optional<Extremum> extremum_at(size_t /*operand*/) const { return std::nullopt; }
+
+  /// Promotes the operands, and emits the steps.
+  Value lower(Builder& program, Operands& x, DType common) const {
+    for (Value& value : std::span(x.values, num_inputs)) {
+      if (value.dtype() != common) value = program.cast(value, common);
+    }
+    return emit(program, x);
+  }
 
  protected:
-  using Builtin::Builtin;
-  ~Reducer() = default;
+  constexpr explicit Elementwise(const Info& info) : Builtin(info, Family::elementwise) {}
+  ~Elementwise() = default;
 
-  void launch(const Args& args, const View& out) const override;
-
-  /// The part of `infer` for reducing `axes`, a bit each.
-  static void drop_axes(uint32_t axes, bool keep_dims, Inferred& result);
-  /// Reduces `axes` by `plan.order`. A reduction of nothing gives the stored bits `identity`.
-  static void reduce_axes(Plan& plan, uint32_t axes, const View& out, uint64_t identity);
+ private:
+  void infer(const Args& args, std::span<Inferred> results) const final;
+  void launch(const Args& args, const Inferred& first,
+              std::span<const View* const> outs) const final;
 };
 
-/// The catalogue, one object in each operator's file.
-extern const Operator &kNeg, &kAbs, &kMaximum, &kReduceMax, &kSlice, &kAbsMax, &kCast;
+/// Keeps the larger or the smaller of each pair.
+class PairwiseExtremum final : public Elementwise {
+ public:
+  constexpr PairwiseExtremum(Extremum which, const Info& info) : Elementwise(info), which_(which) {}
 
-/// The arguments of a named C++ function, with the storage that `Args` borrows.
-template <size_t N>
-struct Pack : Args {
-  template <class... Views>
-  explicit Pack(Args attributes, const Views&... inputs) : Args(attributes), views{&inputs...} {
-    tensors = views;
+  std::optional<DType> result_dtype(DType x, DType) const override {
+    return is_complex(x) ? std::nullopt : std::optional(x);
   }
-  Pack(const Pack&) = delete;
-  const View* views[N];
+  Value emit(Builder& program, const Operands& x) const override {
+    return program.extremum(which_, x[0], x[1]);
+  }
+  std::optional<Extremum> extremum_at(size_t) const override { return which_; }
+
+ private:
+  Extremum which_;
 };
+
+/// Copies elements that other strides could reach. It has one result, of the input's rank.
+class Selection : public Builtin {
+ public:
+  /// Checks the attributes for an input of shape `x`, and gives the result's.
+  virtual void select_shape(const Args& args, const Dims& x, Dims& shape) const = 0;
+  virtual AxisSource source(const Args& args, const Dims& x, int axis) const = 0;
+
+  /// Turns a view that broadcasts to the input's shape `x` into one of the result's `shape`.
+  View restride(const Args& args, const View& view, const Dims& x, const Dims& shape) const;
+
+  std::optional<DType> result_dtype(DType x, DType) const final { return x; }
+
+ protected:
+  constexpr explicit Selection(const Info& info) : Builtin(info, Family::selection) {}
+  ~Selection() = default;
+
+ private:
+  void infer(const Args& args, std::span<Inferred> results) const final;
+  void launch(const Args& args, const Inferred& first,
+              std::span<const View* const> outs) const final;
+};
+
+/// Which elements a reduction takes together: those along `axes`, or else those in a block.
+struct Grouping {
+  uint32_t axes = 0;  ///< One bit each.
+  bool keep_dims = false;
+  Ints block = {};  ///< Rows and columns, over the last two axes.
+};
+
+class Reduction : public Builtin {
+ public:
+  /// Checks the attributes for an input of shape `x`.
+  virtual Grouping grouping(const Args& args, Ints x) const = 0;
+  /// Any steps on the input, and then `program.reduce`.
+  virtual void emit(Builder& program, const Operands& x) const = 0;
+  /// The stored bits of the result for no elements.
+  virtual uint64_t empty_result(Extremum which, DType dtype) const {
+    return identity_of(which, dtype);
+  }
+
+  /// Gives a plan the input's shape as its loops, its program, and its inputs unless it is empty.
+  using Load = std::function<void(Plan&)>;
+  /// Ragged blocks take several plans, which `load` fills in turn: copies would double the stack.
+  void run(const Load& load, const Args& args, const View& out) const;
+
+ protected:
+  constexpr explicit Reduction(const Info& info) : Builtin(info, Family::reduction) {}
+  ~Reduction() = default;
+
+ private:
+  void infer(const Args& args, std::span<Inferred> results) const final;
+  void launch(const Args& args, const Inferred& first,
+              std::span<const View* const> outs) const final;
+};
+
+// The bodies of an operator's named C++ functions.
 
 template <class... Views>
-Tensor evaluate(const Operator& op, const Args& attributes, const Views&... inputs) {
-  const Pack<sizeof...(Views)> args(attributes, inputs...);
+Tensor evaluate(const Operator& op, Args&& args, const Views&... inputs) {
+  const View* const views[] = {&inputs...};
+  args.tensors = views;
   return Call(op, args).run();
 }
 
 template <class... Views>
-void evaluate_into(const View& out, const Operator& op, const Args& attributes,
-                   const Views&... inputs) {
-  const Pack<sizeof...(Views)> args(attributes, inputs...);
+void evaluate_into(const View& out, const Operator& op, Args&& args, const Views&... inputs) {
+  const View* const views[] = {&inputs...};
+  args.tensors = views;
   Call(op, args).run(out);
 }
 
@@ -91,8 +203,5 @@ Expr trace(const Operator& op, const Args& attributes, const Exprs&... inputs) {
   const Expr list[] = {inputs...};
   return Expr::apply(op, list, attributes);
 }
-
-/// The name of data input number `index`, for messages.
-std::string_view input_name(const Operator& op, size_t index);
 
 }  // namespace ndops

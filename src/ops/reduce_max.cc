@@ -6,34 +6,34 @@ namespace ndops {
 namespace {
 
 constexpr std::string_view kName = "reduce_max";
-constexpr Param kParams[] = {{"x", Param::Kind::tensor},
-                             {"axes", Param::Kind::indices, false},
-                             {"keep_dims", Param::Kind::flag, false, false},
-                             {"noop_with_empty_axes", Param::Kind::flag, false, true}};
+constexpr const char* kDetails = R"(`axes` is an int, a sequence, an integer array, or None for all.
 
-/// The stored bits of -inf, or of the lowest value.
-constexpr uint64_t lowest(DType t) {
-  if (t == DType::hifloat8) return 0x80 | kHiFloat8.code.back();
-  if (!is_sign_magnitude(t)) return has_no_sign(t) ? 0 : sign_bit(t);
-  return (~uint64_t{0} >> (64 - bits(t))) - negative_nans(t);
-}
+NaN wins, and an axis of length 0 gives the lowest value. Empty `axes` give a copy, or mean all
+axes if `noop_with_empty_axes` is false.
 
-constexpr struct ReduceMax final : Reducer {
+>>> ndops.reduce_max(numpy.array([[1, 9], [4, 3]]), 1)
+array([9, 4])
+)";
+
+constexpr auto kParams = signature({{"x", Param::Kind::tensor},
+                                    {"axes", Param::Kind::indices, false},
+                                    {"keep_dims", Param::Kind::flag, false, false},
+                                    {"noop_with_empty_axes", Param::Kind::flag, false, true}});
+constexpr Output kOutputs[] = {{.joiner = kName}};
+
+constexpr struct ReduceMax final : Reduction {
   constexpr ReduceMax()
-      : Reducer(
-            {"ReduceMax", kName, "The largest element along some axes", kParams, Role::reduce}) {}
+      : Reduction({"ReduceMax", kName, "The largest element along some axes", kDetails, kParams,
+                   kOutputs}) {}
 
   std::optional<DType> result_dtype(DType x, DType) const override {
     return is_complex(x) ? std::nullopt : std::optional(x);
   }
-  void infer(const Args& args, Inferred& result) const override {
-    Builtin::infer(args, result);
-    drop_axes(axis_set(kName, result.shape, args.lists[0], args.flags[1]), args.flags[0], result);
+  Grouping grouping(const Args& args, Ints x) const override {
+    return {axis_set(kName, x, args.lists[0], args.flags[1]), args.flags[0]};
   }
-  void reduce(Plan& plan, const Args& args, const View& out) const override {
-    const Ints shape(plan.extent, plan.rank);
-    plan.order = ascending(out.dtype);
-    reduce_axes(plan, axis_set(kName, shape, args.lists[0], args.flags[1]), out, lowest(out.dtype));
+  void emit(Builder& program, const Operands& x) const override {
+    program.reduce(Extremum::maximum, x[0]);
   }
 } kOperator;
 
@@ -42,14 +42,14 @@ constexpr struct ReduceMax final : Reducer {
 constinit const Operator& kReduceMax = kOperator;
 
 Tensor reduce_max(const View& x, Axes axes, bool keep_dims, bool noop_with_empty_axes) {
-  return evaluate(kReduceMax, {.lists = {axes}, .flags = {keep_dims, noop_with_empty_axes}}, x);
+  return evaluate(kOperator, {.lists = {axes}, .flags = {keep_dims, noop_with_empty_axes}}, x);
 }
 void reduce_max(const View& x, Axes axes, bool keep_dims, bool noop_with_empty_axes,
                 const View& out) {
-  evaluate_into(out, kReduceMax, {.lists = {axes}, .flags = {keep_dims, noop_with_empty_axes}}, x);
+  evaluate_into(out, kOperator, {.lists = {axes}, .flags = {keep_dims, noop_with_empty_axes}}, x);
 }
 Expr reduce_max(const Expr& x, Axes axes, bool keep_dims, bool noop_with_empty_axes) {
-  return trace(kReduceMax, {.lists = {axes}, .flags = {keep_dims, noop_with_empty_axes}}, x);
+  return trace(kOperator, {.lists = {axes}, .flags = {keep_dims, noop_with_empty_axes}}, x);
 }
 
 Dims reduce_max_shape(Ints x, std::optional<Ints> axes, bool keep_dims, bool noop_with_empty_axes) {

@@ -5,8 +5,17 @@
 namespace ndops {
 namespace {
 
-constexpr Param kParams[] = {
-    {"x", Param::Kind::tensor}, {"offsets", Param::Kind::indices}, {"size", Param::Kind::indices}};
+constexpr const char* kDetails = R"(The box has `size` elements from `offsets` on, along each axis.
+
+A size of -1 means to the end. Anything out of bounds is an error.
+
+>>> ndops.slice(numpy.arange(12).reshape(3, 4), (1, 2), (1, -1))
+array([[6, 7]])
+)";
+
+constexpr auto kParams = signature({{"x", Param::Kind::tensor},
+                                    {"offsets", Param::Kind::indices},
+                                    {"size", Param::Kind::indices}});
 
 void check_length(std::string_view list, int64_t length, Ints x) {
   if (length == std::ssize(x)) return;
@@ -44,25 +53,18 @@ Dims unknown_extents(size_t rank) {
   return shape;
 }
 
-constexpr struct Slice final : Builtin {
+constexpr struct Slice final : Selection {
   constexpr Slice()
-      : Builtin({"Slice", "slice", "Copies a box of elements", kParams, Role::slice}) {}
+      : Selection({"Slice", "slice", "Copies a box of elements", kDetails, kParams}) {}
 
-  std::optional<DType> result_dtype(DType x, DType) const override { return x; }
-
-  void infer(const Args& args, Inferred& result) const override {
-    Builtin::infer(args, result);
+  void select_shape(const Args& args, const Dims& x, Dims& shape) const override {
     if (!args.lists[0] || !args.lists[1]) {
       fail(Error::Kind::value, "slice: offsets and size are both required");
     }
-    slice_extents(args.tensors[0]->shape, args.lists[0], *args.lists[1], result.shape);
+    slice_extents(x, args.lists[0], *args.lists[1], shape);
   }
-  void launch(const Args& args, const View& out) const override {
-    const View& x = *args.tensors[0];
-    Plan plan(Plan::Kind::map, x.dtype, x.dtype);
-    set_loops(plan, out.shape);
-    skip(plan, add_input(plan, x), *args.lists[0]);
-    execute_into(plan, out);
+  AxisSource source(const Args& args, const Dims&, int axis) const override {
+    return {axis, (*args.lists[0])[axis], 1};
   }
 } kOperator;
 
@@ -71,13 +73,13 @@ constexpr struct Slice final : Builtin {
 constinit const Operator& kSlice = kOperator;
 
 Tensor slice(const View& x, Ints offsets, Ints size) {
-  return evaluate(kSlice, {.lists = {offsets, size}}, x);
+  return evaluate(kOperator, {.lists = {offsets, size}}, x);
 }
 void slice(const View& x, Ints offsets, Ints size, const View& out) {
-  evaluate_into(out, kSlice, {.lists = {offsets, size}}, x);
+  evaluate_into(out, kOperator, {.lists = {offsets, size}}, x);
 }
 Expr slice(const Expr& x, Ints offsets, Ints size) {
-  return trace(kSlice, {.lists = {offsets, size}}, x);
+  return trace(kOperator, {.lists = {offsets, size}}, x);
 }
 
 Dims slice_shape(Ints x, std::optional<Ints> offsets, Ints size) {

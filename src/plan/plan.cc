@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/builder.h"
+
 namespace ndops {
 namespace {
 
-template <class Visit>
-void each_operand(Plan& plan, const Visit& visit) {
+template <class AnyPlan, class Visit>
+void each_operand(AnyPlan& plan, const Visit& visit) {
   visit(plan.out);
   for (int i = 0; i < plan.num_inputs; ++i) visit(plan.in[i]);
 }
@@ -28,9 +30,11 @@ void split_complex(Plan& plan) {
     for (int axis = 0; axis < plan.rank; ++axis) {
       x.stride[axis] = plan.extent[axis] == 1 ? 0 : 2 * x.stride[axis];
     }
+    x.dtype = real_part(x.dtype);
   });
   append_dense_axis(plan, 2);
-  plan.dtype = plan.out_dtype = real_part(plan.dtype);
+  Step& sign = plan.program.steps[0];  // Unused in a copy.
+  sign.from = sign.to = plan.out.dtype;
 }
 
 void drop_idle_axes(Plan& plan) {
@@ -48,8 +52,7 @@ void drop_idle_axes(Plan& plan) {
   }
   plan.rank = rank;
   if (rank == 0) append_dense_axis(plan, 1);
-  if (plan.kind == Plan::Kind::reduce && !reduces)
-    plan.kind = plan.converts() ? Plan::Kind::convert : Plan::Kind::map;
+  if (plan.reduces() && !reduces) Builder(plan.program).store_instead(plan.out.dtype);
 }
 
 const Operand& largest_input(const Plan& plan) {
@@ -57,18 +60,17 @@ const Operand& largest_input(const Plan& plan) {
                                    [&](const Operand& x) { return plan.size(x); });
 }
 
-void follow(Plan& plan, const Operand& lead) {
-  // An axis along which the lead stands still goes outermost.
-  const auto pace = [&](int axis) { return static_cast<uint64_t>(lead.stride[axis]) - 1; };
+void sort_axes(Plan& plan, const Operand& lead) {
+  // A stride of 0 wraps to the largest key, so an axis that the lead broadcasts goes outermost.
+  const auto key = [&](int axis) { return static_cast<uint64_t>(lead.stride[axis]) - 1; };
   for (int axis = 0; axis < plan.rank; ++axis) {
     if (lead.stride[axis] < 0) {
       each_operand(plan, [&](Operand& x) {
-        x.advance((plan.extent[axis] - 1) * x.stride[axis],
-                  bits(&x == &plan.out ? plan.out_dtype : plan.dtype));
+        x.advance((plan.extent[axis] - 1) * x.stride[axis]);
         x.stride[axis] = -x.stride[axis];
       });
     }
-    for (int at = axis; at > 0 && pace(at - 1) < pace(at); --at) {
+    for (int at = axis; at > 0 && key(at - 1) < key(at); --at) {
       std::swap(plan.extent[at - 1], plan.extent[at]);
       each_operand(plan, [&](Operand& x) { std::swap(x.stride[at - 1], x.stride[at]); });
     }
@@ -93,42 +95,42 @@ void merge_axes(Plan& plan) {
 
 }  // namespace
 
-bool pair_nibbles(Plan& plan) {
+bool can_pair_nibbles(const Plan& plan) {
   const int inner = plan.rank - 1;
-  const auto each_packed = [&](const auto& visit) {
-    each_operand(plan, [&](Operand& x) {
-      if (&x != &plan.out || x.stride[inner] != 0) visit(x);
-    });
-  };
-  bool paired = plan.extent[inner] % 2 == 0;
-  each_packed([&](const Operand& x) {
-    paired &= x.nibble == 0 && x.stride[inner] == 1;
-    for (int axis = 0; axis < inner; ++axis) paired &= x.stride[axis] % 2 == 0;
+  bool pairs = plan.extent[inner] % 2 == 0;
+  each_operand(plan, [&](const Operand& x) {
+    if (&x == &plan.out && x.stride[inner] == 0) return;
+    pairs &= x.nibble == 0 && x.stride[inner] == 1;
+    for (int axis = 0; axis < inner; ++axis) pairs &= x.stride[axis] % 2 == 0;
   });
-  if (!paired) return false;
+  return pairs;
+}
+
+void pair_nibbles(Plan& plan) {
+  const int inner = plan.rank - 1;
   plan.extent[inner] /= 2;
-  each_packed([&](Operand& x) {
+  each_operand(plan, [&](Operand& x) {
+    if (x.stride[inner] == 0) return;
     for (int axis = 0; axis < inner; ++axis) x.stride[axis] /= 2;
+    x.dtype = DType::uint8;
   });
-  plan.dtype = DType::uint8;
-  if (plan.out.stride[inner] != 0) plan.out_dtype = DType::uint8;
-  return true;
 }
 
 void simplify(Plan& plan) {
-  if (plan.kind == Plan::Kind::map && is_complex(plan.dtype) &&
-      (bits(plan.dtype) > 64 || !plan.is_copy())) {
+  if (is_complex(plan.out.dtype) && plan.program.on_lanes() &&
+      (bits(plan.out.dtype) > 64 || !plan.is_copy())) {
     split_complex(plan);
   }
   drop_idle_axes(plan);
   if (plan.rank > 1 || plan.out.stride[0] != 1) {
-    follow(plan, plan.kind == Plan::Kind::reduce ? largest_input(plan) : plan.out);
+    sort_axes(plan, plan.reduces() ? largest_input(plan) : plan.out);
     merge_axes(plan);
   }
   if (!plan.is_copy()) return;
-  if (bits(plan.dtype) >= 8) {
-    plan.dtype = plan.out_dtype = unsigned_of_width(plan.dtype);
-  } else if (pair_nibbles(plan)) {
+  if (!plan.out.is_packed()) {
+    plan.in[0].dtype = plan.out.dtype = unsigned_of_width(plan.out.dtype);
+  } else if (can_pair_nibbles(plan)) {
+    pair_nibbles(plan);
     drop_idle_axes(plan);
   }
 }

@@ -237,22 +237,21 @@ void expect_reference(Case& c) {
   for (const Operand& x : c.inputs) arrays.push_back(gather(x, c.buffers[x.buffer].data()));
   c.expected = reference(c.op->info.name, arrays, c.attributes);
   const bool modulus = is_complex(arrays[0].dtype) && !is_complex(c.expected.dtype);
-  c.leeway = c.op->info.name == "Slice" ? Leeway::none
-             : modulus                  ? Leeway::one_ulp
-                                        : Leeway::which_nan;
+  c.leeway = c.op->family == Operator::Family::selection ? Leeway::none
+             : modulus                                   ? Leeway::one_ulp
+                                                         : Leeway::which_nan;
 }
 
 std::string describe(const Case& c) {
   std::string text(c.op->info.name);
   for (const Operand& input : c.inputs) text += fmt::format(" x=[{}]", describe(input));
-  int lists = 0, flags = 0;
   for (const Param& param : c.op->info.params) {
     if (param.kind == Param::Kind::flag) {
-      text += fmt::format(" {}={}", param.name, c.attributes.flags[flags++]);
+      text += fmt::format(" {}={}", param.name, c.attributes.flags[param.slot]);
     } else if (param.kind == Param::Kind::dtype) {
       text += fmt::format(" {}={}", param.name, name(c.attributes.dtype));
-    } else if (param.kind != Param::Kind::tensor) {
-      const auto& list = c.attributes.lists[lists++];
+    } else if (param.is_list()) {
+      const auto& list = c.attributes.lists[param.slot];
       if (list) text += fmt::format(" {}={}", param.name, *list);
     }
   }

@@ -76,6 +76,22 @@ std::vector<Signature> all_signatures() {
   return signatures;
 }
 
+std::vector<Signature> mixed_signatures() {
+  std::vector<Signature> signatures;
+  for (const Operator* op : catalogue()) {
+    for (DType a : all_dtypes()) {
+      for (DType b : all_dtypes()) {
+        const std::optional<DType> common =
+            op->num_inputs > 1 && a != b ? promoted(a, b) : std::nullopt;
+        if (const auto output = common ? op->result_dtype(*common) : std::nullopt) {
+          signatures.push_back({.op = op, .input = a, .output = *output, .other_input = b});
+        }
+      }
+    }
+  }
+  return signatures;
+}
+
 List random_shape(Random& random, DType dtype, int rank, const Limits& limits) {
   int64_t left = random_scale(random, limits.min_bytes, limits.max_bytes) * 8 / bits(dtype) + 1;
   if (rank < 0) {
@@ -133,12 +149,10 @@ Case random_case(const Signature& signature, uint64_t seed, const Limits& limits
   Attributes& attributes = c.attributes;
   if (op == "Slice") attributes = random_window(random, shape);
   attributes.dtype = signature.output;
-  int flags = 0, tensors = 0;
+  const size_t tensors = signature.op->num_inputs;
   for (const Param& param : signature.op->info.params) {
-    tensors += param.kind == Param::Kind::tensor;
     if (param.kind != Param::Kind::flag) continue;
-    attributes.flags[flags] = signature.flags[flags].value_or(random.one_in(2));
-    ++flags;
+    attributes.flags[param.slot] = signature.flags[param.slot].value_or(random.one_in(2));
   }
 
   if (op == "ReduceMax" || op == "AbsMax") {
@@ -151,10 +165,11 @@ Case random_case(const Signature& signature, uint64_t seed, const Limits& limits
     add_input(c, random, needle_values(random, dtype, shape, group, op == "AbsMax"), limits);
   } else {
     const auto cast_to = op == "Cast" ? std::optional(signature.output) : std::nullopt;
-    for (int i = 0; i < tensors; ++i) {
+    for (size_t i = 0; i < tensors; ++i) {
       List own = tensors > 1 && random.one_in(3) ? random_broadcast(random, shape) : shape;
       if (signature.rank >= 0) own.insert(own.begin(), shape.size() - own.size(), 1);
-      add_input(c, random, edge_values(random, dtype, own, cast_to), limits);
+      const DType own_dtype = i == 0 ? dtype : signature.other_input.value_or(dtype);
+      add_input(c, random, edge_values(random, own_dtype, own, cast_to), limits);
     }
   }
   expect_reference(c);

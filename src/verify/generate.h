@@ -18,10 +18,14 @@ struct Signature {
   int rank = -1;  ///< Of the data inputs; -1 is any.
   std::optional<DType> index_dtype = {};
   std::optional<bool> flags[2] = {};
+  std::optional<DType> other_input = {};  ///< Of the data inputs after the first, if it differs.
 };
 
 /// Every operator of the catalogue with every dtype that it takes and gives.
 std::vector<Signature> all_signatures();
+
+/// Every operator of several inputs with every two different dtypes that promote to one it takes.
+std::vector<Signature> mixed_signatures();
 
 struct Limits {
   /// The range of the largest operand's dense size, which is drawn evenly in its logarithm.

@@ -35,8 +35,28 @@ Code larger(DType dtype, Code a, Code b) {
   return is_below(value_of(dtype, a), value_of(dtype, b)) ? b : a;
 }
 
-/// Broadcasts, and keeps the code that `pick` chooses of each pair.
-Array combine(Array a, Array b, Code (*pick)(DType, Code, Code)) {
+Code smaller(DType dtype, Code a, Code b) {
+  return is_below(-value_of(dtype, a), -value_of(dtype, b)) ? b : a;
+}
+
+Code sum(DType dtype, Code a, Code b) {
+  if (is_integer(dtype)) return (a + b) & code_mask(dtype);
+  const Value x = value_of(dtype, a), y = value_of(dtype, b), rounded = x + y;
+  const Value lost = std::fabs(x) >= std::fabs(y) ? y - (rounded - x) : x - (rounded - y);
+  if (!std::isfinite(rounded) || lost == 0) return code_of(dtype, rounded);
+  // The exact sum lies between two neighbours, and rounds as the one with the odd last digit does.
+  const Value neighbour = std::nextafter(rounded, lost * kInf);
+  return code_of(dtype, std::fmod(rounded / (neighbour - rounded), 2) != 0 ? rounded : neighbour);
+}
+
+Array cast(const Array& x, DType dtype, bool saturate);
+
+/// Promotes and broadcasts, and applies `rule` to each pair.
+Array combine(Array a, Array b, Code (*rule)(DType, Code, Code)) {
+  const DType common = promoted(a.dtype, b.dtype).value();
+  for (Array* x : {&a, &b}) {
+    if (x->dtype != common) *x = cast(*x, common, false);
+  }
   const size_t rank = std::max(a.shape.size(), b.shape.size());
   for (List* shape : {&a.shape, &b.shape}) shape->insert(shape->begin(), rank - shape->size(), 1);
   Array y{a.dtype, {}, {}};
@@ -48,7 +68,7 @@ Array combine(Array a, Array b, Code (*pick)(DType, Code, Code)) {
   };
   const List in_a = sources(a.shape), in_b = sources(b.shape);
   for (size_t i = 0; i < in_a.size(); ++i) {
-    y.codes.push_back(pick(y.dtype, a.codes[in_a[i]], b.codes[in_b[i]]));
+    y.codes.push_back(rule(y.dtype, a.codes[in_a[i]], b.codes[in_b[i]]));
   }
   return y;
 }
@@ -132,13 +152,41 @@ Array cast(const Array& x, DType dtype, bool saturate) {
   return y;
 }
 
+/// Whether the values at the ends of `narrow`'s range and precision survive in `wide`.
+bool holds(DType wide, DType narrow) {
+  if (is_complex(narrow) && !is_complex(wide)) return false;
+  const DType from = real_part(narrow), to = real_part(wide);
+  std::vector<Code> codes = {0, 1};
+  for (const Value value : {kInf, -kInf, kNan, Value(-0.0), Value(1)}) {
+    codes.insert(codes.end(), {code_of(from, value), code_of(from, value, true)});
+  }
+  if (is_float(from)) codes.push_back(codes.back() + 1);
+  return std::ranges::all_of(codes, [&](Code code) {
+    const Value value = value_of(from, code), back = value_of(to, code_of(to, value));
+    return !is_below(value, back) && !is_below(back, value);
+  });
+}
+
 }  // namespace
+
+std::optional<DType> promoted(DType a, DType b) {
+  if (holds(a, b)) return a;
+  if (holds(b, a)) return b;
+  if (std::min(a, b) == DType::float16 && std::max(a, b) == DType::bfloat16) return DType::float32;
+  if (!is_integer(a) || !is_integer(b)) return std::nullopt;
+  for (const DType wider : {DType::int16, DType::int32, DType::int64}) {
+    if (holds(wider, a) && holds(wider, b)) return wider;
+  }
+  return std::nullopt;
+}
 
 Array reference(std::string_view op, std::span<const Array> inputs, const Attributes& attributes) {
   const Array& x = inputs[0];
   if (op == "Neg") return neg(x);
   if (op == "Abs") return abs(x);
   if (op == "Maximum") return combine(x, inputs[1], larger);
+  if (op == "Minimum") return combine(x, inputs[1], smaller);
+  if (op == "Add") return combine(x, inputs[1], sum);
   if (op == "ReduceMax") return reduce_max(x, attributes);
   if (op == "AbsMax") return absmax(x, attributes);
   if (op == "Slice") return slice(x, attributes.lists[0].value(), attributes.lists[1].value());

@@ -28,6 +28,9 @@ struct Attributes {
   DType dtype = DType::float32;
 };
 
+/// The dtype in which operands of these two meet, found by trying their values in other dtypes.
+std::optional<DType> promoted(DType a, DType b);
+
 /// The result of the operator that manifests call `op`. An unknown one is an error.
 Array reference(std::string_view op, std::span<const Array> inputs, const Attributes& attributes);
 

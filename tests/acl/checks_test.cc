@@ -251,7 +251,7 @@ TEST(Checks, Slices) {
   EXPECT_OK(slice_v2(x, {}, {}, {}, {}, x));
   EXPECT_FAILS(slice_v2(x, {0}, {2}, {2}, {1}, x), 161002, "out of range");
   EXPECT_FAILS(slice_v2(x, {0}, {2}, {0}, {0}, x), 161002, "step is 0");
-  EXPECT_FAILS(slice_v2(x, {0, 0}, {2, 2}, {1, -1}, {1, 1}, x), 161002, "twice");
+  EXPECT_FAILS(slice_v2(x, {0, 0}, {2, 2}, {1, -1}, {1, 1}, x), 161002, "repeat axis 1");
   EXPECT_FAILS(slice_v2(x, {}, {2}, {0}, {1}, x), 161002, "0, 1, 1 and 1");
   EXPECT_FAILS(slice_v2(x, {0}, {}, {0}, {1}, x), 161002, "1, 0, 1 and 1");
   EXPECT_FAILS(slice_v2(x, {0}, {2}, {}, {1}, x), 161002, "1, 1, 0 and 1");

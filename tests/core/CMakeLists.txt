@@ -1,6 +1,6 @@
 # NDOPS_TEST_SCALE multiplies the number of random cases, and NDOPS_TEST_SEED draws other ones.
 # With NDOPS_TEST_TRACE set, each case is described before it runs.
-add_library(core_support OBJECT support.cc)
+add_library(core_support OBJECT support.cc random_graph.cc)
 target_link_libraries(core_support PUBLIC ndops_verify GTest::gtest_main)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)

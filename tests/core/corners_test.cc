@@ -186,6 +186,51 @@ TEST(Corners, ScalarsTakeTheDTypeIfTheyFit) {
   }
 }
 
+TEST(Corners, ANumberIsNeverClampedOrTurnedToOrFromNan) {
+  const std::pair<DType, double> misfits[] = {{float8_e4m3fn, -1000},
+                                              {float8_e4m3fn, 465},
+                                              {float4_e2m1, NAN},
+                                              {float4_e2m1, -7},
+                                              {float4_e1m2, 1.875},
+                                              {float8_e8m0, -1},
+                                              {float8_e8m0, 0},
+                                              {float8_e8m0, 1e300},
+                                              {uint8, -1},
+                                              {bool_, 2}};
+  for (const auto& [dtype, number] : misfits) {
+    const Tensor x = tensor_of(dtype, {1});
+    const Number value = number;
+    const auto refused = [name = name(dtype)](const std::function<void()>& action) {
+      return refuses(action, Error::Kind::value, {"does not fit", name});
+    };
+    EXPECT_TRUE(refused([&] { Scalar(value, x.dtype); }));
+    EXPECT_TRUE(refused([&] { maximum(x, Scalar(value)); }));
+    EXPECT_TRUE(refused(
+        [&] { fuse([&](const Expr& a) { return minimum(Expr::constant(value), a); })(x); }));
+  }
+  EXPECT_TRUE(holds(Scalar(464.0, float8_e4m3fn), {448}));
+  EXPECT_TRUE(holds(Scalar(-6.9, float4_e2m1), {-6}));
+  EXPECT_TRUE(holds(Scalar(1e6, float16), {kInf}));
+}
+
+TEST(Corners, TheLosingInfinityIsNoBoundInEveryDType) {
+  for (const DType dtype : all_dtypes()) {
+    if (is_complex(dtype)) continue;
+    Array ends = {
+        dtype, {2}, {verify::code_of(dtype, -kInf, true), verify::code_of(dtype, kInf, true)}};
+    if (dtype == bool_) ends.codes[0] = 0;
+    const Tensor x = tensor_of(ends);
+    EXPECT_EQ(read(maximum(x, Scalar(-INFINITY, dtype))).codes, ends.codes) << name(dtype);
+    EXPECT_EQ(read(minimum(Scalar(INFINITY), x)).codes, ends.codes) << name(dtype);
+  }
+  const Tensor x = tensor_of(float8_e4m3fn, {1});
+  const Scalar inf(INFINITY, x.dtype);
+  EXPECT_TRUE(refuses([&] { maximum(x, inf); }, Error::Kind::value, {"maximum", "inf"}));
+  EXPECT_TRUE(refuses([&] { add(x, inf); }, Error::Kind::value, {"add", "inf"}));
+  EXPECT_TRUE(refuses([&] { neg(inf); }, Error::Kind::value, {"neg", "number"}));
+  EXPECT_TRUE(refuses([&] { copy(inf, Device::cpu()); }, Error::Kind::value, {"infinity"}));
+}
+
 /// Flushes subnormals and rounds upwards while it lives.
 class OddFloatMode {
  public:

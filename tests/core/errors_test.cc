@@ -21,7 +21,9 @@ TEST_F(Errors, DTypes) {
   EXPECT_REFUSED(neg(Tensor(bool_, {2})), dtype, "neg", "bool", "float32");
   EXPECT_REFUSED(neg(Tensor(float8_e8m0, {2})), dtype, "neg", "float8_e8m0");
   EXPECT_REFUSED(reduce_max(Tensor(complex64, {2})), dtype, "reduce_max", "complex64");
-  EXPECT_REFUSED(maximum(x_, Tensor(float16, {5})), dtype, "maximum", "float32", "float16", "cast");
+  EXPECT_REFUSED(maximum(x_, Tensor(int32, {5})), dtype, "maximum", "float32", "int32", "cast");
+  EXPECT_REFUSED(add(Tensor(bool_, {2}), Tensor(bool_, {2})), dtype, "add", "bool", "int8");
+  EXPECT_REFUSED(minimum(x_, Tensor(complex64, {5})), dtype, "minimum", "x2 has dtype complex64");
   EXPECT_REFUSED(cast(Tensor(complex64, {2}), float32), dtype, "cast", "complex64");
 }
 

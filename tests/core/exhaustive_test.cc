@@ -55,8 +55,10 @@ TEST(Exhaustive, EveryPairOfCodes) {
     Array stacked{dtype, {2, n * n}, a.codes};
     stacked.codes.insert(stacked.codes.end(), b.codes.begin(), b.codes.end());
 
-    EXPECT_TRUE(passes("Maximum", {a, b}));
-    EXPECT_TRUE(passes("Maximum", {row, {dtype, {n, 1}, row.codes}}));
+    for (const std::string_view op : binary_operators(dtype)) {
+      EXPECT_TRUE(passes(op, {a, b}));
+      EXPECT_TRUE(passes(op, {row, {dtype, {n, 1}, row.codes}}));
+    }
     for (const char* op : {"ReduceMax", "AbsMax"}) {
       EXPECT_TRUE(passes(op, {pairs}, {.lists = {List{1}}}));
       EXPECT_TRUE(passes(op, {stacked}, {.lists = {List{0}}}));
@@ -70,7 +72,7 @@ TEST(Exhaustive, Every16BitCodeAgainstItsNeighbours) {
     for (Code change : {0x0001, 0x8000, 0xFFFF}) {
       Array b = a;
       for (Code& code : b.codes) code = (code + change) & 0xFFFF;
-      EXPECT_TRUE(passes("Maximum", {a, b}));
+      for (const std::string_view op : binary_operators(dtype)) EXPECT_TRUE(passes(op, {a, b}));
     }
   }
 }

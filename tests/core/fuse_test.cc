@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "support.h"
+#include <numeric>
+
+#include "random_graph.h"
 
 namespace ndops::test {
 namespace {
@@ -86,11 +88,7 @@ class RandomTree {
   Node combine(const List& shape, int64_t depth) {
     const Node a = grow(shape, depth);
     const Node b = grow(random_.one_in(3) ? random_broadcast(random_, shape) : shape, depth);
-    std::vector<std::string_view> combiners;
-    for (const Operator* op : catalogue()) {
-      if (op->info.role == Operator::Role::combine) combiners.push_back(op->info.name);
-    }
-    const std::string_view op = random_.pick(combiners);
+    const std::string_view op = random_.pick(binary_operators(dtype_));
     return random_.one_in(2) ? apply(op, {a, b}) : apply(op, {b, a});
   }
 
@@ -154,12 +152,117 @@ TEST(Fuse, SmallRandomTrees) { check_random_trees(3000, {.max_bytes = 2 << 10}, 
 TEST(Fuse, RandomTreesAcrossTiles) { check_random_trees(200, {4 << 10, 32 << 10}, kOneThread); }
 
 TEST(Fuse, RandomTreesAcrossThreads) {
+  const OnWorkers workers(scaled(19));
   check_random_trees(19, {128 << 10, 256 << 10}, kThreadCounts);
 }
 
 TEST(Fuse, ReductionsOfInputsThatLieAlike) {
   check_random_trees(190, {4 << 10, 16 << 10}, kOneThread, &RandomTree::check_alike);
 }
+
+TEST(Fuse, RandomGraphsAroundEveryLimit) {
+  for (int i = 0; i < scaled(1500) && !has_seen_enough(); ++i) {
+    set_simd_target(simd_targets()[i % simd_targets().size()]);
+    const Override general(cpu::overrides.no_fast_paths, i % 7 == 0);
+    EXPECT_TRUE(RandomGraph(next_seed(), i % 25 == 0 ? 3000 : 40).passes());
+  }
+  set_simd_target(simd_targets()[0]);
+}
+
+/// The plans that `action` runs.
+int passes_of(const std::function<void()>& action) {
+  static int count;
+  count = 0;
+  const Override counting(cpu::overrides.on_route, [](cpu::Route) { ++count; });
+  action();
+  return count;
+}
+
+TEST(Fuse, APassEndsOnlyAtAReductionOrALimit) {
+  const Tensor x = tensor_of(DType::bfloat16, std::vector<Value>(40, 1));
+  const auto chain = [&](int length, auto step) {
+    return passes_of([&] {
+      fuse([&](const Expr& a) {
+        Expr y = slice(a, {0}, {2});
+        for (int i = 1; i <= length; ++i) y = step(y, a, i);
+        return y;
+      })(x);
+    });
+  };
+  const auto another_input = [](const Expr& y, const Expr& a, int i) {
+    return maximum(slice(a, {i}, {2}), y);
+  };
+  EXPECT_EQ(chain(15, another_input), 1);
+  EXPECT_EQ(chain(16, another_input), 2);
+  const auto two_steps = [](const Expr& y, const Expr&, int i) {
+    return cast(y, i % 2 == 0 ? DType::bfloat16 : DType::float16);
+  };
+  EXPECT_EQ(chain(63, two_steps), 1);
+  EXPECT_EQ(chain(64, two_steps), 2);
+  EXPECT_EQ(chain(1000, [](const Expr& y, const Expr&, int) { return neg(y); }), 1);
+  EXPECT_EQ(chain(40, [](const Expr& y, const Expr&, int) { return add(y, Expr::constant(1.0)); }),
+            1);
+  EXPECT_EQ(chain(3, [](const Expr& y, const Expr&, int) { return reduce_max(y); }), 3);
+}
+
+// Storing `pair` for the last step must not give `left`, which fitted without that, a 17th input.
+TEST(Fuse, AValueThatIsStoredLate) {
+  const Fused f = fuse([](const Expr& x) {
+    const auto part = [&](int i) { return slice(x, {i}, {8}); };
+    const Expr pair = maximum(part(0), part(1));
+    Expr left = pair, right = part(16);
+    for (int i = 0; i < 16; ++i) left = maximum(left, neg(part(i)));
+    for (int i = 17; i < 32; ++i) right = maximum(right, part(i));
+    return maximum(left, maximum(pair, right));
+  });
+  std::vector<Value> x(40);
+  std::iota(x.begin(), x.end(), 0);
+  EXPECT_TRUE(holds(f(tensor_of(DType::float32, x)), {31, 32, 33, 34, 35, 36, 37, 38}));
+}
+
+TEST(Fuse, ATupleSharesItsReductionsAndMayOverwriteItsInput) {
+  const auto f = fuse([](const Expr& x) {
+    const Expr peak = absmax(x);
+    return std::tuple(neg(x), add(x, peak), peak);
+  });
+  const Tensor x = tensor_of(DType::float16, {1, -4});
+  EXPECT_EQ(passes_of([&] { f(x); }), 3);
+  const auto [negated, shifted, peak] = f(x);
+  EXPECT_TRUE(holds(negated, {-1, 4}) && holds(shifted, {5, 0}) && holds(peak, {4}));
+
+  const View* inputs[] = {&x};
+  const Args args{inputs};
+  const Call call(f.op(), args);
+  const View *in_place[] = {&x, &negated, &peak}, *twice[] = {&shifted, &shifted, &peak};
+  EXPECT_TRUE(refuses([&] { call.run_all(twice); }, Error::Kind::value, {"same out"}));
+  EXPECT_TRUE(refuses([&] { call.run(); }, Error::Kind::value, {"3 results"}));
+  call.run_all(in_place);
+  EXPECT_TRUE(holds(x, {-1, 4}) && holds(negated, {5, 0}));
+}
+
+TEST(Fuse, ANumberTakesTheDTypeThatItMeets) {
+  const Fused f = fuse([](const Expr& w, const Expr& eps) {
+    return maximum(cast(w, DType::float32), abs(neg(eps)));
+  });
+  EXPECT_TRUE(holds(f(tensor_of(DType::float16, {0}), Scalar(1e-12)), {1e-12F}));
+  EXPECT_TRUE(refuses([&] { f(tensor_of(DType::float16, {0}), Scalar(INT64_MIN)); },
+                      Error::Kind::value, {"neg", "does not fit int64"}));
+}
+
+#if !defined(NDOPS_SANITIZED)
+TEST(Fuse, ADeepFunctionNeedsNoDeepStack) {
+  on_stack_of(64 << 10, [] {
+    const Fused f = fuse([](const Expr& a) {
+      Expr y = a;
+      for (int i = 0; i < 511; ++i) y = maximum(neg(y), a);
+      return absmax(y, Block{7, 7});
+    });
+    Tensor x = reserve_zeros(DType::float4_e2m1, {300, 300});
+    x.strides = {1, 300};
+    EXPECT_TRUE(holds(reduce_max(f(x)), {0}));
+  });
+}
+#endif
 
 TEST(Fuse, OneFunctionServesAnyShapeAndDType) {
   const Fused f =

@@ -3,9 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <utility>
-
-#include "cpu/traffic.h"
 #include "support.h"
 
 namespace ndops::test {
@@ -44,21 +41,29 @@ TEST_P(Property, AcrossTiles) {
   check(300, {.min_bytes = 4 << 10, .max_bytes = 128 << 10}, kOneThread);
 }
 
+TEST_P(Property, WithNoFastPaths) {
+  const Override general(cpu::overrides.no_fast_paths, true);
+  check(1000, {.max_bytes = 4 << 10}, kOneThread);
+  check(100, {.min_bytes = 4 << 10, .max_bytes = 64 << 10}, kOneThread);
+}
+
 TEST_P(Property, AcrossThreads) {
+  const OnWorkers workers(scaled(44));
   check(44, {.min_bytes = 128 << 10, .max_bytes = 1 << 20}, kThreadCounts);
 }
 
 // Large enough that threads claim work piece by piece, and that there can be dozens of them.
 TEST_P(Property, AcrossManyThreads) {
   constexpr int kCounts[] = {2, 48};
+  const OnWorkers workers(scaled(4));
   check(4, {.min_bytes = 3 << 20, .max_bytes = 5 << 20}, kCounts);
 }
 
 // Large calls stream their stores and choose other tiles, at sizes too large for the reference.
 TEST_P(Property, WithNoCache) {
-  const int64_t usual = std::exchange(cpu::cache_bytes, 0);
+  const Override no_cache(cpu::overrides.cache_bytes, 0);
+  const OnWorkers workers(scaled(100));
   check(100, {.min_bytes = 32 << 10, .max_bytes = 256 << 10}, kThreadCounts);
-  cpu::cache_bytes = usual;
 }
 
 TEST_P(Property, OutOverlapsAnInput) {
@@ -69,6 +74,36 @@ TEST_P(Property, StaysBetweenGuardPages) {
   for (const bool after : {false, true}) {
     check(300, {.max_bytes = 32 << 10, .margins = false}, kOneThread,
           [after](int64_t bytes) { return beside_guard_page(bytes, after); });
+  }
+}
+
+// The sanitizers' frames are larger.
+#if !defined(NDOPS_SANITIZED)
+TEST_P(Property, FitsASmallStack) {
+  on_stack_of(64 << 10, [] { check(100, {.max_bytes = 256 << 10}, kThreadCounts); });
+}
+#endif
+
+TEST(MixedDTypes, PromoteAsTheirValuesRequire) {
+  for (const DType a : all_dtypes()) {
+    for (const DType b : all_dtypes()) {
+      EXPECT_EQ(promote(a, b), verify::promoted(a, b)) << name(a) << " with " << name(b);
+    }
+  }
+  using enum DType;
+  EXPECT_EQ(promote(uint8, int8), int16);
+  EXPECT_EQ(promote(float16, bfloat16), float32);
+  EXPECT_EQ(promote(uint8, bfloat16), bfloat16);
+  EXPECT_EQ(promote(int32, float32), std::nullopt);
+  EXPECT_EQ(promote(uint64, int8), std::nullopt);
+  EXPECT_EQ(promote(float8_e4m3fn, float8_e5m2), std::nullopt);
+}
+
+TEST(MixedDTypes, GiveWhatTheCastOperandsGive) {
+  for (const verify::Signature& signature : verify::mixed_signatures()) {
+    for (int i = 0; i < scaled(6) && !has_seen_enough(); ++i) {
+      EXPECT_TRUE(passes(random_case(signature, next_seed(), {.max_bytes = 32 << 10})));
+    }
   }
 }
 

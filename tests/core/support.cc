@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <cmath>
@@ -52,6 +53,14 @@ bool takes(std::string_view op, DType dtype) {
   return op_named(op).result_dtype(dtype).has_value();
 }
 
+std::vector<std::string_view> binary_operators(DType dtype) {
+  std::vector<std::string_view> names;
+  for (const Operator* op : catalogue()) {
+    if (op->num_inputs == 2 && op->result_dtype(dtype)) names.push_back(op->info.name);
+  }
+  return names;
+}
+
 std::vector<verify::Signature> signatures_of(std::string_view op) {
   std::vector<verify::Signature> signatures = verify::all_signatures();
   std::erase_if(signatures, [&](const auto& signature) { return signature.op->info.name != op; });
@@ -75,6 +84,13 @@ Array read(const View& view) {
   const verify::Operand operand{view.dtype, List(view.shape.begin(), view.shape.end()),
                                 List(view.strides.begin(), view.strides.end()), view.offset};
   return gather(operand, static_cast<const uint8_t*>(view.data));
+}
+
+std::vector<Value> values_of(const Array& array) {
+  std::vector<Value> values(array.codes.size());
+  std::ranges::transform(array.codes, values.begin(),
+                         [&](Code code) { return verify::value_of(real_part(array.dtype), code); });
+  return values;
 }
 
 testing::AssertionResult holds(const View& view, const std::vector<Value>& values) {
@@ -115,6 +131,21 @@ testing::AssertionResult refuses(const std::function<void()>& action, Error::Kin
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure() << "no error";
+}
+
+void on_stack_of(size_t bytes, std::function<void()> body) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, std::max<size_t>(bytes, PTHREAD_STACK_MIN));
+  pthread_attr_setguardsize(&attributes, 1 << 20);  // So that no large frame steps over it.
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_t thread;
+  ASSERT_EQ(pthread_create(&thread, &attributes, start, &body), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
 }
 
 void on_each_target(const std::function<void()>& body) {

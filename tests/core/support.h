@@ -4,7 +4,9 @@
 
 #include <initializer_list>
 #include <limits>
+#include <utility>
 
+#include "cpu/overrides.h"
 #include "ndops/ndops.h"
 #include "verify/generate.h"
 
@@ -38,6 +40,7 @@ bool has_seen_enough();
 
 const Operator& op_named(std::string_view name);
 bool takes(std::string_view op, DType dtype);
+std::vector<std::string_view> binary_operators(DType dtype);
 std::vector<verify::Signature> signatures_of(std::string_view op);
 
 /// Numbers as elements of `dtype`, two for each complex one, as the reference encodes them.
@@ -47,6 +50,7 @@ inline Tensor tensor_of(DType dtype, const std::vector<Value>& values) {
   return tensor_of(array_of(dtype, values));
 }
 Array read(const View& view);
+std::vector<Value> values_of(const Array& array);
 
 /// Whether the view's elements are these numbers: NaN equals NaN, and -0 differs from +0.
 testing::AssertionResult holds(const View& view, const std::vector<Value>& values);
@@ -57,6 +61,34 @@ Tensor reserve_zeros(DType dtype, Ints shape);
 /// Whether `action` throws an `Error` of this kind, whose message has all these words.
 testing::AssertionResult refuses(const std::function<void()>& action, Error::Kind kind,
                                  std::initializer_list<std::string_view> words);
+
+/// Runs `body` on a thread with this much stack.
+void on_stack_of(size_t bytes, std::function<void()> body);
+
+/// Sets a variable while it lives.
+template <class T>
+class Override {
+ public:
+  Override(T& variable, std::type_identity_t<T> value)
+      : variable_(variable), usual_(std::exchange(variable, value)) {}
+  ~Override() { variable_ = usual_; }
+
+ private:
+  T& variable_;
+  T usual_;
+};
+
+/// While it lives, every job that can be split goes to all the threads. It then fails the test,
+/// unless workers have run parts of at least `jobs`.
+class OnWorkers {
+ public:
+  explicit OnWorkers(int64_t jobs) : goal_(cpu::overrides.shared_jobs + jobs) {}
+  ~OnWorkers() { EXPECT_GE(cpu::overrides.shared_jobs, goal_) << "too few calls used threads"; }
+
+ private:
+  const Override<bool> forced_{cpu::overrides.force_threads, true};
+  int64_t goal_;
+};
 
 /// Runs `body` on each SIMD target.
 void on_each_target(const std::function<void()>& body);

@@ -46,6 +46,7 @@ class Threads : public testing::Test {
 };
 
 TEST_F(Threads, ConcurrentCallersEachGetTheirOwnAnswer) {
+  const OnWorkers workers(1);
   std::atomic<int> wrong = 0;
   {
     std::vector<std::jthread> callers(4);
@@ -59,6 +60,8 @@ TEST_F(Threads, ConcurrentCallersEachGetTheirOwnAnswer) {
 }
 
 TEST_F(Threads, TheCountMayChangeDuringCalls) {
+  const OnWorkers workers(1);
+  ASSERT_TRUE(computes_rightly(0));
   const std::jthread changer([](const std::stop_token& stop) {
     for (int i = 0; !stop.stop_requested(); ++i) {
       set_num_threads(kThreadCounts[i % 3]);
@@ -69,9 +72,19 @@ TEST_F(Threads, TheCountMayChangeDuringCalls) {
 }
 
 TEST_F(Threads, WorkersWakeAfterSleeping) {
+  const OnWorkers workers(40);
   for (int i = 0; i < 20; ++i) {
     ASSERT_TRUE(computes_rightly(i));
     std::this_thread::sleep_for(std::chrono::microseconds(10 * i * i));
+  }
+}
+
+// Unforced, the caller takes back the parts of workers that are slow to start.
+TEST_F(Threads, CallerAndWorkersRaceForTheParts) {
+  const Tensor x = reserve_zeros(DType::int8, {4 << 20});
+  for (int i = 0; i < scaled(200); ++i) {
+    ASSERT_TRUE(holds(reduce_max(x), {0}));
+    if (i % 2 == 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
 }
 
@@ -84,6 +97,7 @@ TEST_F(Threads, NeighboursShareAByteOfFloat4) {
   c.inputs[0].offset = 1;
   expect_reference(c);
   c.out = c.inputs[0];
+  const OnWorkers workers(2);
   EXPECT_TRUE(passes(c, kThreadCounts));
 }
 
@@ -91,6 +105,7 @@ TEST_F(Threads, NeighboursShareAByteOfFloat4) {
 #if !defined(NDOPS_SANITIZED)
 
 TEST_F(Threads, ChildrenAndGrandchildrenOfAForkCanCompute) {
+  const OnWorkers workers(4);
   ASSERT_TRUE(computes_rightly(0));
   EXPECT_TRUE(succeeds_in_child(
       [] { return computes_rightly(1) && succeeds_in_child([] { return computes_rightly(2); }); }));

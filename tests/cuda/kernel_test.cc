@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "support.h"
+#include "random_graph.h"
 
 namespace ndops::test {
 namespace {
@@ -142,6 +142,31 @@ TEST_F(Cuda, FusedProgramsGiveTheBitsOfTheCpu) {
       }
     }
   }
+}
+
+TEST_F(Cuda, MixedDTypes) {
+  for (const verify::Signature& signature : verify::mixed_signatures()) {
+    if (!has_seen_enough())
+      expect_right(random_case(signature, next_seed(), {.max_bytes = 8 << 10}));
+  }
+}
+
+TEST_F(Cuda, RandomGraphsAroundEveryLimit) {
+  for (int i = 0; i < scaled(300) && !has_seen_enough(); ++i) {
+    EXPECT_TRUE(RandomGraph(next_seed(), i % 25 == 0 ? 3000 : 40).passes(kGpu));
+  }
+}
+
+// A kernel must take such an operand by value, as it cannot read the host's memory.
+TEST_F(Cuda, ScalarsOfTheHostInAnyStep) {
+  const Fused f = fuse([](const Expr& x, const Expr& z) {
+    return add(x, cast(abs(cast(neg(z), DType::complex64)), DType::float16));
+  });
+  const Tensor x = copy(tensor_of(DType::float16, {1, 2}), kGpu);
+  Tensor z = tensor_of(DType::complex128, {3, 4});
+  z.shape = z.strides = {};
+  EXPECT_TRUE(holds(copy(f(x, z), Device::cpu()), {6, 7}));
+  EXPECT_TRUE(holds(copy(f(x, Scalar(-1.5, DType::float4_e2m1)), Device::cpu()), {2.5, 3.5}));
 }
 
 TEST_F(Cuda, MoreLayoutsThanOneLaunchHolds) {

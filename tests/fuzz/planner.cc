@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "cpu/traffic.h"
+#include "cpu/overrides.h"
 #include "fuzz.h"
 #include "ndops/runtime.h"
 #include "verify/generate.h"
@@ -114,6 +114,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       if (groups.empty() || groups.back()[0].op != signature.op) groups.emplace_back();
       groups.back().push_back(signature);
     }
+    groups.push_back(mixed_signatures());
     return groups;
   }();
   Choices choose(data, size);
@@ -122,7 +123,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto targets = simd_targets();
   set_simd_target(targets[choose.below(std::ssize(targets))]);
   Random random(choose.below(256));
-  cpu::cache_bytes = choose.flag() ? 0 : 1 << 20;  // With none, every store streams.
+  cpu::overrides.no_fast_paths = choose.below(8) == 1;
+  cpu::overrides.cache_bytes = choose.flag() ? 0 : 1 << 20;  // With none, every store streams.
 
   const List shape = choose_shape(choose);
   Case c{.op = signature.op, .attributes = choose_attributes(choose, signature, shape)};
@@ -133,7 +135,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     for (int64_t& extent : own) {
       if (tensors > 1 && choose.below(4) == 1) extent = 1;
     }
-    const auto x = lay_out(c, choose, signature.input, own, true);
+    const auto x = lay_out(
+        c, choose, i == 0 ? signature.input : signature.other_input.value_or(signature.input), own,
+        true);
     const Array values =
         choose.flag() ? edge_values(random, x.dtype, own)
                       : needle_values(random, x.dtype, own, 1 + choose.below(256), choose.flag());

@@ -173,7 +173,7 @@ bool round_trips(DType from, DType to) {
   std::shuffle(codes.begin(), codes.end(), std::mt19937(1));
   if (from == DType::bool_) codes.assign(codes.size(), 1);
   const int64_t n = static_cast<int64_t>(codes.size()) * 16 / bits(from);
-  const View x(codes.data(), from, {n});
+  const View x(static_cast<void*>(codes.data()), from, {n});
   const Tensor before = cast(x, DType::complex128);
   const Tensor after = cast(cast(cast(x, to), from), DType::complex128);
   const Tensor between = cast(cast(x, to), DType::complex128);

@@ -96,10 +96,32 @@ def test_numbers_that_do_not_fit_are_refused(number):
         nd.maximum(X, number)
 
 
-@pytest.mark.parametrize("other", [np.ones(4, "int16"), np.float64(1)])
-def test_mixed_dtypes_are_refused(other):
+@pytest.mark.parametrize("other", [np.ones(1, "int64"), np.uint32(1)])
+def test_dtypes_that_would_change_a_value_are_refused(other):
     with pytest.raises(TypeError, match="cast"):
-        nd.maximum(X, other)
+        nd.maximum(np.ones(2, "float32"), other)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "common"),
+    [("float32", "float64", "float64"), ("uint8", "int8", "int16"), ("int8", "float16", "float16")],
+)
+def test_other_dtypes_promote(first, second, common):
+    y = nd.add(np.array([100], first), np.dtype(second).type(100))
+    assert (y.tolist(), y.dtype) == ([200], common)
+
+
+def test_a_number_is_never_changed_beyond_rounding():
+    x = np.float32([1, -2, 3])
+    for dtype in "float8_e4m3fn", "float4_e2m1", "int8":
+        y = nd.cast(x, dtype)
+        for same in nd.maximum(y, -np.inf), nd.minimum(np.inf, y):
+            assert nd.cast(same, "float32").tolist() == [1, -2, 3]
+        for number in -1000, np.inf:
+            with pytest.raises(ValueError, match=f"^maximum: x2: .* does not fit {dtype}"):
+                nd.maximum(y, number)
+    with pytest.raises(ValueError, match="nan does not fit float4_e2m1"):
+        nd.maximum(nd.cast(x, "float4_e2m1"), np.nan)
 
 
 @pytest.mark.parametrize(

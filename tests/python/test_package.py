@@ -1,6 +1,7 @@
 import ast
 import doctest
 import inspect
+import runpy
 from pathlib import Path
 
 import numpy
@@ -27,3 +28,11 @@ def test_the_stubs_have_the_parameters_and_defaults_of_the_operators():
         assert [arg.arg for arg in declared[name].args] == list(parameters)
         defaults = [p.default for p in parameters.values() if p.default is not p.empty]
         assert list(map(ast.literal_eval, declared[name].defaults)) == defaults
+
+
+def test_the_stubs_are_those_that_the_catalogue_gives():
+    stubs = runpy.run_path(Path(__file__).parents[2] / "python/stubs.py")
+    committed = (Path(ndops.__file__).parent / "_core.pyi").read_text().partition(stubs["MARK"])[2]
+    assert ast.dump(ast.parse(committed)) == ast.dump(ast.parse(stubs["generated"]())), (
+        "make generated"
+    )

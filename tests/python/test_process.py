@@ -263,6 +263,38 @@ def test_python_may_exit_during_a_daemon_threads_call(call):
     """) == ["done"]
 
 
+def test_calls_work_on_a_stack_of_64_kib():
+    assert (
+        run("""
+        import functools, threading
+        x = np.ones((300, 300), "float32")
+        def work():
+            step = lambda a: lambda v, _: nd.maximum(-v, a)
+            deep = nd.fuse(lambda a: functools.reduce(step(a), range(500), a))
+            print(nd.reduce_max(x), nd.absmax(x.T, block=(7, 7)).max(), nd.reduce_max(deep(x)))
+        threading.stack_size(64 << 10)
+        threading.Thread(target=work).start()
+    """)
+        == ["1.0"] * 3
+    )
+
+
+@pytest.mark.parametrize("term", ["nd.cast(x, 'float32')", "nd.absmax(x, block=(1, 2))"])
+def test_a_long_fused_chain_takes_no_more_memory_than_its_steps(term):
+    code = f"""
+        xs = [np.broadcast_to(np.float16(i), (2048, 4096)) for i in range(64)]
+        def largest(*xs):
+            peak = 0
+            for x in xs:
+                peak = nd.maximum({term}, peak)
+            return peak
+        print(wrap(largest)(*xs)[-1, -1], open("/proc/self/status").read().split("VmHWM:")[1])
+    """
+    fused, unfused = (run(code.replace("wrap", wrap)) for wrap in ("nd.fuse", ""))
+    # In KiB. Unlike the last of the steps, the result of 8 MiB cannot reuse a temporary's memory.
+    assert fused[0] == "63.0" and int(fused[1]) <= int(unfused[1]) + 10240
+
+
 @pytest.mark.parametrize("size", [2 << 20, (2 << 20) + 4096, 5 << 20])
 def test_kept_results_take_little_more_than_their_size(size):
     (ratio,) = run(f"""

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace ndops::cpu {
+namespace ndops {
 
 /// While it lives, this thread rounds to nearest, keeps subnormals and traps on nothing.
 class DefaultFloatMode {
@@ -36,4 +36,4 @@ class DefaultFloatMode {
   const uint64_t saved_ = read();
 };
 
-}  // namespace ndops::cpu
+}  // namespace ndops

@@ -1,4 +1,4 @@
-#include "manifest/catalogue.h"
+#include "manifest_tools/catalogue.h"
 
 #include <fmt/format.h>
 
@@ -16,10 +16,6 @@ bool is_input(const Param& param) {
   return param.kind == Param::Kind::tensor || param.kind == Param::Kind::indices;
 }
 
-bool has(const Operator& op, Param::Kind kind) {
-  return std::ranges::count(op.info.params, kind, &Param::kind) > 0;
-}
-
 Slot make_slot(std::string_view name, DType dtype) {
   return {.name = std::string(name),
           .dtype = std::string(dtype_name(dtype)),
@@ -27,16 +23,19 @@ Slot make_slot(std::string_view name, DType dtype) {
 }
 
 Entry make_entry(const Operator& op, DType x, DType index, DType y) {
-  Entry entry{.bin_filename = fmt::format("{}_{}", op.info.name, dtype_name(x)),
-              .outputs = {make_slot("y", y)}};
-  if (has(op, Param::Kind::indices)) entry.bin_filename += fmt::format("_{}", dtype_name(index));
-  if (has(op, Param::Kind::dtype)) entry.bin_filename += fmt::format("_to_{}", dtype_name(y));
+  Entry entry{.bin_filename = fmt::format("{}_{}", op.info.name, dtype_name(x))};
+  for (const Output& output : op.info.outputs) entry.outputs.push_back(make_slot(output.name, y));
+  if (op.has(Param::Kind::indices)) entry.bin_filename += fmt::format("_{}", dtype_name(index));
+  if (op.has(Param::Kind::dtype)) entry.bin_filename += fmt::format("_to_{}", dtype_name(y));
   for (const Param& param : inputs_of(op)) {
     entry.inputs.push_back(make_slot(param.name, param.kind == Param::Kind::tensor ? x : index));
   }
   for (const Param& param : attrs_of(op)) {
-    const bool flag = param.kind == Param::Kind::flag, list = param.kind == Param::Kind::list;
-    entry.attrs.push_back({std::string(param.name), flag ? "bool" : list ? "list_int" : "int"});
+    const char* type = param.kind == Param::Kind::flag   ? "bool"
+                       : param.kind == Param::Kind::list ? "list_int"
+                       : param.kind == Param::Kind::real ? "float"
+                                                         : "int";
+    entry.attrs.push_back({std::string(param.name), type});
   }
   return entry;
 }
@@ -54,7 +53,7 @@ std::string slot_problem(const Slot& slot) {
 std::string read_tensors(const Entry& entry, Support& support) {
   const Operator& op = *support.op;
   const std::vector<Param> inputs = inputs_of(op);
-  if (entry.inputs.size() != inputs.size() || entry.outputs.size() != 1) {
+  if (entry.inputs.size() != inputs.size() || entry.outputs.size() != op.info.outputs.size()) {
     return wrong_counts(op, entry);
   }
   for (const auto* side : {&entry.inputs, &entry.outputs}) {
@@ -64,19 +63,23 @@ std::string read_tensors(const Entry& entry, Support& support) {
   }
   support.input = parse_dtype(entry.inputs[0].dtype);
   support.output = parse_dtype(entry.outputs[0].dtype);
+  DType common = support.input;
   support.rank = entry.inputs[0].rank;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const DType dtype = parse_dtype(entry.inputs[i].dtype);
     if (inputs[i].kind == Param::Kind::tensor) {
-      if (dtype != support.input) return "the data inputs differ in dtype";
+      const std::optional<DType> promoted = promote(common, dtype);
+      if (!promoted) return "no dtype holds the values of all the data inputs";
+      if (dtype != support.input) support.other_input = dtype;
+      common = *promoted;
     } else if (dtype != DType::int32 && dtype != DType::int64) {
       return fmt::format("{} must be int32 or int64", inputs[i].name);
     } else if (std::exchange(support.index_dtype, dtype).value_or(dtype) != dtype) {
       return "the index inputs differ in dtype";
     }
   }
-  const std::optional<DType> result = op.result_dtype(support.input, support.output);
-  if (!result) return fmt::format("{} does not take {}", op.info.name, entry.inputs[0].dtype);
+  const std::optional<DType> result = op.result_dtype(common, support.output);
+  if (!result) return fmt::format("{} does not take {}", op.info.name, dtype_name(common));
   return *result == support.output ? "" : wrong_result(op, entry, *result);
 }
 
@@ -100,8 +103,9 @@ std::vector<Param> attrs_of(const Operator& op) {
 }
 
 std::string wrong_counts(const Operator& op, const Entry& entry) {
-  return fmt::format("the inputs and outputs of {} number {} and 1, not {} and {}", op.info.name,
-                     inputs_of(op).size(), entry.inputs.size(), entry.outputs.size());
+  return fmt::format("the inputs and outputs of {} number {} and {}, not {} and {}", op.info.name,
+                     inputs_of(op).size(), op.info.outputs.size(), entry.inputs.size(),
+                     entry.outputs.size());
 }
 
 std::string wrong_result(const Operator& op, const Entry& entry, DType result) {
@@ -113,13 +117,11 @@ Support support(const File& file, const Entry& entry) {
   Support result{.op = operator_of(file.op_type)};
   if (!result.op) return {.problem = "ndops has no operator " + shown(file.op_type)};
   result.problem = read_tensors(entry, result);
-  size_t flags = 0;
   for (const Param& param : result.op->info.params) {
     if (param.kind != Param::Kind::flag) continue;
     for (const Attr& attr : entry.attrs) {
-      if (attr.name == param.name && attr.value) result.flags[flags] = attr.value == "true";
+      if (attr.name == param.name && attr.value) result.flags[param.slot] = attr.value == "true";
     }
-    ++flags;
   }
   return result;
 }
@@ -130,7 +132,7 @@ File manifest_of(const Operator& op) {
     for (DType y : all_dtypes()) {
       if (op.result_dtype(x, y) != y) continue;
       file.entries.push_back(make_entry(op, x, DType::int32, y));
-      if (has(op, Param::Kind::indices)) file.entries.push_back(make_entry(op, x, DType::int64, y));
+      if (op.has(Param::Kind::indices)) file.entries.push_back(make_entry(op, x, DType::int64, y));
     }
   }
   return file;

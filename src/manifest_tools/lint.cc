@@ -5,10 +5,10 @@
 #include <tuple>
 
 #include "core/fail.h"
-#include "manifest/checks.h"
 #include "manifest/files.h"
 #include "manifest/read.h"
 #include "manifest/vocabulary.h"
+#include "manifest_tools/checks.h"
 
 namespace ndops::manifest {
 namespace {

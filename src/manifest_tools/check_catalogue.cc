@@ -1,15 +1,15 @@
 #include <algorithm>
 
-#include "manifest/catalogue.h"
-#include "manifest/checks.h"
 #include "manifest/vocabulary.h"
+#include "manifest_tools/catalogue.h"
+#include "manifest_tools/checks.h"
 
 namespace ndops::manifest {
 namespace {
 
 void check_names(const Operator& op, const Entry& entry, Report& report) {
   const std::vector<Param> inputs = inputs_of(op);
-  if (entry.inputs.size() != inputs.size() || entry.outputs.size() != 1) {
+  if (entry.inputs.size() != inputs.size() || entry.outputs.size() != op.info.outputs.size()) {
     return report.add("catalogue-names", entry.at, "{}", wrong_counts(op, entry));
   }
   const auto check = [&](const Slot& slot, std::string_view name) {
@@ -18,7 +18,8 @@ void check_names(const Operator& op, const Entry& entry, Report& report) {
                quote(name), quote(slot.name));
   };
   for (size_t i = 0; i < inputs.size(); ++i) check(entry.inputs[i], inputs[i].name);
-  check(entry.outputs[0], "y");
+  for (size_t i = 0; i < entry.outputs.size(); ++i)
+    check(entry.outputs[i], op.info.outputs[i].name);
 }
 
 /// An attribute may be missing: older SoCs lack some.
@@ -39,7 +40,12 @@ void check_attrs(const Operator& op, const Entry& entry, Report& report) {
 void check_result(const Operator& op, const Entry& entry, Report& report) {
   if (entry.inputs.empty() || entry.outputs.empty()) return;
   const Slot &x = entry.inputs[0], &y = entry.outputs[0];
-  const std::optional<DType> input = find_dtype(x.dtype), output = find_dtype(y.dtype);
+  std::optional<DType> input = find_dtype(x.dtype);
+  for (size_t i = 1; input && i < std::min(op.num_inputs, entry.inputs.size()); ++i) {
+    const std::optional<DType> other = find_dtype(entry.inputs[i].dtype);
+    input = other ? promote(*input, *other) : std::nullopt;
+  }
+  const std::optional<DType> output = find_dtype(y.dtype);
   if (!input || !output) return;
   const std::optional<DType> result = op.result_dtype(*input, *output);
   if (!result || result == output) return;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "manifest/checks.h"
 #include "manifest/read.h"
 #include "manifest/text.h"
+#include "manifest_tools/checks.h"
 
 namespace ndops::manifest {
 namespace {

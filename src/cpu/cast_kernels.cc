@@ -1,12 +1,10 @@
-// Casts and complex Abs on dense runs. A conversion is up to three *stages*, each a loop that the
-// compiler vectorises from one rule of core/convert.h; blocks pass between them in L1.
+// The steps of Cast and complex Abs, on dense runs. Each is a *stage*: a loop that the compiler
+// vectorises from one rule of core/convert.h.
 
 #if defined(__GNUC__) && !defined(__clang__)
 // Jump threading turns the rules' selects into branches, which vectorise badly or not at all.
 #pragma GCC optimize("no-thread-jumps")
 #endif
-
-#include "cpu/convert.h"
 
 #include <algorithm>
 #include <array>
@@ -14,11 +12,11 @@
 #include <utility>
 
 #include "core/convert.h"
-#include "cpu/float_mode.h"
+#include "cpu/kernels.h"
 #include "cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/convert.cc"
+#define HWY_TARGET_INCLUDE "cpu/cast_kernels.cc"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -29,13 +27,9 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr size_t kLine = 64;
 /// Stages take whole groups, so that their loops have no tails. A group fills whole cache lines.
 constexpr size_t kGroup = 64;
-constexpr size_t kBlock = 8 * kGroup;
-/// A lone stage keeps up with memory, and streams best when reads and writes alternate often.
-constexpr size_t kShortBlock = 2 * kGroup;
-constexpr size_t kBlockBytes = kBlock * 16;
+constexpr size_t kWidestElement = 16;
 
 using Stage = void(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
                    const CastRule& rule);
@@ -76,8 +70,8 @@ void modulus_stage(std::byte* __restrict to, const std::byte* __restrict from, s
 }
 
 template <class Part>
-void add_imaginary_stage(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
-                         const CastRule&) {
+void zero_imaginary_stage(std::byte* __restrict to, const std::byte* __restrict from, size_t groups,
+                          const CastRule&) {
   for (size_t i = 0; i < groups * kGroup; ++i) {
     put(to, 2 * i, get<Part>(from, i));
     put(to, 2 * i + 1, Part{0});
@@ -172,134 +166,128 @@ void modulus_stage<DType::float32>(std::byte* __restrict to, const std::byte* __
 }
 #endif
 
-/// The stages into and out of one hub, by dtype; null where no cast needs one.
-struct HubStages {
-  std::array<Stage*, kNumRealDTypes> decode, encode;
-};
-
-template <DType kHub, size_t... kTypes>
-constexpr HubStages hub_stages(std::index_sequence<kTypes...>) {
-  HubStages stages{};
-  const auto add = [&]<DType T>() {
-    constexpr auto kIndex = static_cast<size_t>(T);
-    if constexpr (decodes_to(T, kHub)) stages.decode[kIndex] = decode_stage<T, Stored<kHub>>;
-    if constexpr (encodes_from(T, kHub)) stages.encode[kIndex] = encode_stage<T, Stored<kHub>>;
-  };
-  (add.template operator()<static_cast<DType>(kTypes)>(), ...);
-  return stages;
-}
-
-template <DType kHub>
-constexpr HubStages kStages = hub_stages<kHub>(std::make_index_sequence<kNumRealDTypes>());
-
-template <class T>
-T by_width(DType part, T if16, T if32, T if64) {
-  return bits(part) == 16 ? if16 : bits(part) == 32 ? if32 : if64;
-}
-
-class Pipeline {
+/// A stage, with what it needs for runs of any length and alignment.
+class StageRunner {
  public:
-  Pipeline(DType from, DType to, bool saturate)
-      : rule_(real_part(to), saturate),
-        from_size_(lane_bits(from) / 8),
-        to_size_(lane_bits(to) / 8) {
-    const DType part = real_part(to);
-    if (is_complex(from)) {
-      add(by_width<Stage*>(to, modulus_stage<DType::float16>, modulus_stage<DType::float32>,
-                           modulus_stage<DType::float64>));
-      return;
-    }
-    const DType hub = hub_of(from, part);
-    const HubStages& stages =
-        is_float(hub) ? (bits(hub) == 32 ? kStages<DType::float32> : kStages<DType::float64>)
-                      : (bits(hub) == 32 ? kStages<DType::uint32> : kStages<DType::uint64>);
-    const auto is_hub = [&](DType t) {
-      return bits(t) == bits(hub) && is_float(t) == is_float(hub);
-    };
-    const bool decodes = !is_hub(from) || (saturate && !is_float(hub));
-    if (decodes) add(stages.decode[static_cast<size_t>(from)]);
-    if (!decodes || !is_hub(part) || (saturate && is_float(hub))) {
-      add(stages.encode[static_cast<size_t>(part)]);
-    }
-    if (is_complex(to)) {
-      add(by_width<Stage*>(part, add_imaginary_stage<uint16_t>, add_imaginary_stage<uint32_t>,
-                           add_imaginary_stage<uint64_t>));
-    }
+  StageRunner(Stage* stage, const Step& step)
+      : stage_(stage), rule_(real_part(step.target), step.saturate) {
+    const bool by_parts = is_complex(step.from) && is_complex(step.to);
+    from_size_ = lane_bytes(step.from) >> by_parts;
+    to_size_ = lane_bytes(step.to) >> by_parts;
   }
 
-  void run(std::byte* to, const std::byte* from, size_t n, bool stream) {
+  void run(const Run& out, const Input& in) {
+    const size_t n = lanes_in(out.bytes, to_size_);
     // Streaming needs whole lines, which an element that straddles two never reaches.
-    const size_t gap = -reinterpret_cast<uintptr_t>(to) % kLine;
-    stream = stream && gap % to_size_ == 0;
-    size_t done = stream ? std::min(n, gap / to_size_) : 0;
-    if (done > 0) run_padded(to, from, done);
-    const bool direct = !stream && to != from;
-    const size_t most = count_ > 1 ? kBlock : direct ? n : kShortBlock;
+    const size_t gap = -reinterpret_cast<uintptr_t>(out.to) % kLine;
+    const bool stream = out.stream && (gap & (to_size_ - 1)) == 0;
+    size_t done = stream ? std::min<size_t>(n, lanes_in(gap, to_size_)) : 0;
+    if (done > 0) run_padded(out.to, in.data, done);
+    const bool direct = !stream && out.to != in.data, prefetches = in.level == Level::memory;
+    const size_t most = !direct ? kStreamedCastElements : prefetches ? kPrefetchedCastElements : n;
     while (n - done >= kGroup) {
-      const size_t groups = std::min(n - done, most) / kGroup;
-      std::byte* const target = to + done * to_size_;
-      const std::byte* const source = from + done * from_size_;
-      if (stream) prefetch(source + kAhead, groups * kGroup * from_size_);
-      run_stages(direct ? target : result_, source, groups);
+      const size_t groups = std::min(n - done, most) / kGroup, count = groups * kGroup;
+      std::byte* const to = out.to + done * to_size_;
+      const std::byte* const from = in.data + done * from_size_;
+      if (prefetches) prefetch(from + in.ahead, count * from_size_);
+      stage_(direct ? to : results_, from, groups, rule_);
       if (stream) {
-        stream_result(target, groups * kGroup * to_size_);
+        stream_results(to, count * to_size_);
       } else if (!direct) {
-        std::memcpy(target, result_, groups * kGroup * to_size_);
+        std::memcpy(to, results_, count * to_size_);
       }
-      done += groups * kGroup;
+      done += count;
     }
-    if (done < n) run_padded(to + done * to_size_, from + done * from_size_, n - done);
+    if (done == n) return;
+    if (direct && n >= kGroup) {  // The last group overlaps the one before it.
+      return stage_(out.to + (n - kGroup) * to_size_, in.data + (n - kGroup) * from_size_, 1,
+                    rule_);
+    }
+    run_padded(out.to + done * to_size_, in.data + done * from_size_, n - done);
   }
 
  private:
-  static constexpr size_t kAhead = 4096;
-
-  void add(Stage* stage) { stages_[count_++] = stage; }
-
-  void run_stages(std::byte* to, const std::byte* from, size_t groups) {
-    for (int i = 0; i < count_; ++i) {
-      std::byte* const next = i + 1 == count_ ? to : between_[i];
-      stages_[i](next, from, groups, rule_);
-      from = next;
-    }
-  }
-
   /// Less than a group.
   void run_padded(std::byte* to, const std::byte* from, size_t n) {
-    alignas(kLine) std::byte padded[kGroup * 16];
+    alignas(kLine) std::byte padded[kGroup * kWidestElement];
     std::memset(padded, 0, kGroup * from_size_);
     std::memcpy(padded, from, n * from_size_);
-    run_stages(result_, padded, 1);
-    std::memcpy(to, result_, n * to_size_);
+    stage_(results_, padded, 1, rule_);
+    std::memcpy(to, results_, n * to_size_);
   }
 
   static void prefetch(const std::byte* from, size_t bytes) {
     for (size_t i = 0; i < bytes; i += kLine) hwy::Prefetch(from + i);
   }
 
-  void stream_result(std::byte* to, size_t bytes) const {
+  void stream_results(std::byte* to, size_t bytes) const {
     const hn::ScalableTag<uint8_t> tag;
     for (size_t i = 0; i < bytes; i += hn::Lanes(tag)) {
-      hn::Stream(hn::Load(tag, reinterpret_cast<const uint8_t*>(result_ + i)), tag,
+      hn::Stream(hn::Load(tag, reinterpret_cast<const uint8_t*>(results_ + i)), tag,
                  reinterpret_cast<uint8_t*>(to + i));
     }
   }
 
-  alignas(kLine) std::byte between_[2][kBlockBytes / 2];
-  alignas(kLine) std::byte result_[kBlockBytes];
+  alignas(kLine) std::byte results_[kStreamedCastElements * kWidestElement];
+  Stage* stage_;
   CastRule rule_;
   size_t from_size_, to_size_;
-  Stage* stages_[3];
-  int count_ = 0;
 };
+
+HWY_NOINLINE void run_stage(Stage* stage, const Step& step, const Run& out, const Input& in) {
+  StageRunner(stage, step).run(out, in);
+}
+
+template <Stage* kStage>
+void stage_step(const Step& step, const Run& out, const Input& a, const Input&) {
+  run_stage(kStage, step, out, a);
+}
+
+/// The kernels into and out of one hub, by dtype; null where no cast needs one.
+struct HubKernels {
+  std::array<StepKernel*, kNumRealDTypes> decode, encode;
+};
+
+template <DType kHub, size_t... kTypes>
+constexpr HubKernels hub_kernels(std::index_sequence<kTypes...>) {
+  HubKernels kernels{};
+  const auto add = [&]<DType T>() {
+    constexpr auto kIndex = static_cast<size_t>(T);
+    using Hub = Stored<kHub>;
+    if constexpr (decodes_to(T, kHub)) kernels.decode[kIndex] = stage_step<decode_stage<T, Hub>>;
+    if constexpr (encodes_from(T, kHub)) kernels.encode[kIndex] = stage_step<encode_stage<T, Hub>>;
+  };
+  (add.template operator()<static_cast<DType>(kTypes)>(), ...);
+  return kernels;
+}
+
+template <DType kHub>
+constexpr HubKernels kKernels = hub_kernels<kHub>(std::make_index_sequence<kNumRealDTypes>());
+
+const HubKernels& kernels_of(DType hub) {
+  if (is_float(hub)) return bits(hub) == 32 ? kKernels<DType::float32> : kKernels<DType::float64>;
+  return bits(hub) == 32 ? kKernels<DType::uint32> : kKernels<DType::uint64>;
+}
+
+template <Stage* kIf16, Stage* kIf32, Stage* kIf64>
+StepKernel* by_width(DType part) {
+  return bits(part) == 16   ? stage_step<kIf16>
+         : bits(part) == 32 ? stage_step<kIf32>
+                            : stage_step<kIf64>;
+}
 
 }  // namespace
 
-void convert(const Conversion& how, std::byte* to, const std::byte* from, size_t n) {
-  const bool by_parts = is_complex(how.from) && is_complex(how.to);
-  Pipeline(by_parts ? real_part(how.from) : how.from, by_parts ? real_part(how.to) : how.to,
-           how.saturate)
-      .run(to, from, by_parts ? 2 * n : n, how.stream);
+StepKernel* cast_kernel(const Step& step) {
+  const DType from = real_part(step.from), to = real_part(step.to);
+  if (step.op == Opcode::decode) return kernels_of(to).decode[static_cast<size_t>(from)];
+  if (step.op == Opcode::encode) return kernels_of(from).encode[static_cast<size_t>(to)];
+  if (step.op == Opcode::modulus) {
+    return by_width<modulus_stage<DType::float16>, modulus_stage<DType::float32>,
+                    modulus_stage<DType::float64>>(to);
+  }
+  return by_width<zero_imaginary_stage<uint16_t>, zero_imaginary_stage<uint32_t>,
+                  zero_imaginary_stage<uint64_t>>(to);
 }
 
 }  // namespace ndops::cpu::HWY_NAMESPACE
@@ -308,11 +296,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ndops::cpu {
 
-void convert(const Conversion& how, std::byte* to, const std::byte* from, size_t n) {
-  static constexpr decltype(&convert) kConvert[] = NDOPS_TARGETS(convert);
-  const DefaultFloatMode mode;
-  kConvert[target_index()](how, to, from, n);
-}
+StepKernel* cast_kernel(const Step& step) { NDOPS_DISPATCH(cast_kernel, step); }
 
 }  // namespace ndops::cpu
 #endif

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "manifest/checks.h"
 #include "manifest/match.h"
+#include "manifest_tools/checks.h"
 
 // Entries are compared as CANN compares them, by equal keys, which keeps the cost linear.
 namespace ndops::manifest {

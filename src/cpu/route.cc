@@ -1,0 +1,153 @@
+#include "cpu/route.h"
+
+#include "cpu/overrides.h"
+#include "cpu/run.h"
+#include "cpu/scratch.h"
+#include "cpu/tiles.h"
+#include "cpu/traffic.h"
+
+namespace ndops::cpu {
+namespace {
+
+/// A plain loop, which is quicker on so few inputs than the library's unrolled one.
+template <class Test>
+bool all_inputs(const Plan& plan, const Test& test) {
+  for (const Operand& x : plan.inputs()) {
+    if (!test(x)) return false;
+  }
+  return true;
+}
+
+bool has_packed_operand(const Plan& plan) {
+  return plan.out.is_packed() || !all_inputs(plan, [](const Operand& x) { return !x.is_packed(); });
+}
+
+/// Whether `out` is dense, and the whole plan's buffers fit L1.
+bool is_small(const Plan& plan) {
+  int64_t outputs = 1;
+  for (int axis = plan.rank; axis-- > 0;) {
+    if (plan.out.stride[axis] == 0) continue;
+    if (plan.out.stride[axis] != outputs) return false;
+    outputs *= plan.extent[axis];
+  }
+  const int buffers = plan.num_inputs + plan.program.num_buffers + (plan.reduces() ? 4 : 0);
+  const int64_t elements = plan.size();
+  return elements <= kSmallBytes && !has_packed_operand(plan) &&
+         buffers * Scratch::padded(elements * plan.widest_lane()) <= kSmallBytes;
+}
+
+/// Whether one input is dense and the other a row of a few vectors. A buffer can repeat that row,
+/// and then one long loop does what many short ones would.
+bool repeats_a_short_row(const Plan& plan) {
+  if (plan.rank != 2 || plan.num_inputs != 2) return false;
+  const int64_t length = plan.extent[1], bytes = length * lane_bytes(plan.out.dtype);
+  const auto beside = [&](const Operand& row, const Operand& x) {
+    return row.stride[0] == 0 && x.stride[0] == length && x.stride[1] == 1;
+  };
+  return bytes > vector_bytes() && bytes <= kShortRowBytes &&
+         (beside(plan.in[0], plan.in[1]) || beside(plan.in[1], plan.in[0]));
+}
+
+/// For a plan of one step or none, whose `out` is dense along the inner loop.
+std::optional<Route> choose_windows(const Plan& plan, Mover& mover) {
+  const Step& step = plan.program.steps[0];
+  const bool extremum = !plan.is_copy() && is_bare_extremum(step);
+  if (!plan.is_copy() && !extremum && step.op != Opcode::sign) return std::nullopt;
+  prepare_windows(plan, plan.extent, window_source(plan, 0).stride, window_source(plan, 1).stride,
+                  mover);
+  const Window* window = mover.window();
+  const bool whole_vectors = window == nullptr || window->is_whole_vector;
+  // Overlapping stores compute some elements twice. In place, that is safe only for an idempotent
+  // step, and only if no store spills over into elements that have yet to be read.
+  if (writes_in_place(plan) && !(extremum && whole_vectors)) return std::nullopt;
+
+  const int width = lane_bytes(plan.out.dtype), inner = plan.rank - 1;
+  const int64_t bytes = plan.size() * width, row = plan.extent[inner] * width;
+  const bool full_enough =
+      plan.is_copy() ||
+      window->elements * width >= std::min<int64_t>(vector_bytes() * kLeastWindowFill, bytes);
+  if (bytes <= kWindowTileBytes) return full_enough ? std::optional(Route::windows) : std::nullopt;
+
+  const bool stream = Traffic(plan).stream;
+  bool suits;
+  if (const Operand* transposed = transposed_input(plan)) {
+    // That input goes through a buffer anyway. The gain is in streaming the others' long rows.
+    suits = stream && !plan.is_copy() && row > kShortRowBytes &&
+            all_inputs(plan, [&](const Operand& x) {
+              return &x == transposed || x.stride[inner] == 0 || x.stride[inner] == 1;
+            });
+  } else {
+    suits = full_enough && !repeats_a_short_row(plan) &&
+            (!stream || (whole_vectors && row >= kStreamedRowBytes));
+  }
+  return suits ? std::optional(Route::window_tiles) : std::nullopt;
+}
+
+Route choose_map(const Plan& plan, Mover& mover) {
+  if (plan.rank > 1 && plan.num_inputs > 1 && plan.size() > kRepackLeastElements &&
+      !all_inputs(plan, [&](const Operand& x) { return !is_worth_repacking(plan, x); })) {
+    return Route::repack;
+  }
+  if (plan.out.stride[plan.rank - 1] == 1 && !has_packed_operand(plan)) {
+    const auto is_dense = [](const Operand& x) { return x.stride[0] == 1; };
+    const auto is_dense_or_scalar = [&](const Operand& x) {
+      return is_dense(x) || x.stride[0] == 0;
+    };
+    if (plan.program.num_steps <= 1) {
+      if (plan.rank == 1 && all_inputs(plan, is_dense)) return Route::dense;
+      if (const std::optional<Route> route = choose_windows(plan, mover)) return *route;
+    }
+    if (plan.rank == 1 && !plan.is_copy() && all_inputs(plan, is_dense_or_scalar))
+      return Route::blocks;
+  }
+  return is_small(plan) ? Route::small : Route::tiles;
+}
+
+Route choose_reduction(const Plan& plan) {
+  if (is_small(plan)) return Route::reduce_small;
+  if (plan.out.is_packed() && plan.program.num_steps == 0 && plan.out.stride[plan.rank - 1] == 0 &&
+      can_pair_nibbles(plan)) {
+    return Route::reduce_pairs;
+  }
+  return can_reduce_in_place(plan) ? Route::reduce_in_place : Route::reduce_tiles;
+}
+
+}  // namespace
+
+Route choose(const Plan& plan, Mover& mover) {
+  return plan.reduces() ? choose_reduction(plan) : choose_map(plan, mover);
+}
+
+[[gnu::flatten]] void run(Plan& plan) {
+  Mover mover;
+  const Route general = plan.reduces() ? Route::reduce_tiles : Route::tiles;
+  const Route route = overrides.no_fast_paths ? general : choose(plan, mover);
+  if (overrides.on_route != nullptr) overrides.on_route(route);
+  switch (route) {
+    case Route::dense:
+      return run_dense(plan);
+    case Route::blocks:
+      return run_blocks(plan);
+    case Route::windows:
+      return mover.run(plan.out.data, {window_source(plan, 0).data}, false,
+                       {window_source(plan, 1).data});
+    case Route::window_tiles:
+      return run_window_tiles(plan);
+    case Route::repack:
+      return run_repacked(plan);
+    case Route::small:
+      return run_small(plan);
+    case Route::tiles:
+      return run_tiles(plan);
+    case Route::reduce_small:
+      return reduce_small(plan);
+    case Route::reduce_pairs:
+      return reduce_pairs(plan);
+    case Route::reduce_in_place:
+      return reduce_in_place(plan);
+    case Route::reduce_tiles:
+      return reduce_tiles(plan);
+  }
+}
+
+}  // namespace ndops::cpu

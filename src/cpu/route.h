@@ -1,0 +1,54 @@
+#pragma once
+
+#include "cpu/mover.h"
+
+// The ways to run a plan, and the choice among them.
+namespace ndops::cpu {
+
+/// `tiles` and `reduce_tiles` take any plan, and define the results. The others are only faster.
+enum class Route : uint8_t {
+  dense,            ///< One step or none, on one dense loop: a kernel call for each thread.
+  blocks,           ///< Any steps, on one dense loop or scalars: block by block, through L1.
+  windows,          ///< A small copy, sign action or extremum on strided inputs: one kernel call.
+  window_tiles,     ///< A large one, tile by tile, still straight to `out`.
+  repack,           ///< A small input is copied into the loops' order; then another route runs.
+  small,            ///< Any steps, on what fits L1, as one tile with no set-up.
+  tiles,            ///< Inputs are gathered into buffers, and the steps run there.
+  reduce_small,     ///< As `small`, and then folds.
+  reduce_pairs,     ///< float4 is folded two elements at a time, with no unpacking.
+  reduce_in_place,  ///< Inputs are folded where they lie.
+  reduce_tiles,     ///< As `tiles`, and then folds.
+};
+
+/// The route for a simplified plan. It depends only on the plan, the vector width and the cache
+/// size. `mover` is working space, and is left ready for `Route::windows`.
+Route choose(const Plan& plan, Mover& mover);
+
+// What `choose` asks of the drivers' own layouts.
+
+/// Whether the loops read `x` often, and not in the order in which it lies.
+bool is_worth_repacking(const Plan& plan, const Operand& x);
+/// Prepares `mover` for the plan's lone step, if any, on boxes of this extent.
+void prepare_windows(const Plan& plan, const int64_t* extent, const int64_t* a_strides,
+                     const int64_t* b_strides, Mover& mover);
+/// An operand of that step: 0 or 1.
+inline const Operand& window_source(const Plan& plan, int side) {
+  const Step& step = plan.program.steps[0];
+  return plan.in[plan.is_copy() ? 0 : (side == 0 ? step.a : step.b).value];
+}
+bool can_reduce_in_place(const Plan& plan);
+
+// The drivers.
+
+void run_dense(const Plan& plan);
+void run_blocks(const Plan& plan);
+void run_window_tiles(const Plan& plan);
+void run_repacked(Plan& plan);
+void run_small(const Plan& plan);
+void run_tiles(const Plan& plan);
+void reduce_small(Plan& plan);
+void reduce_pairs(Plan& plan);
+void reduce_in_place(const Plan& plan);
+void reduce_tiles(Plan& plan);
+
+}  // namespace ndops::cpu

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "core/element.h"
+
+// The typed steps that a plan runs on each element.
+namespace ndops {
+
+inline constexpr int kMaxInputs = 16;
+inline constexpr int kMaxSteps = 128;
+/// The most results of steps that may wait for their readers at one time.
+inline constexpr int kMaxBuffers = 16;
+
+enum class Opcode : uint8_t {
+  sign,     ///< The operand's `Sign`, and nothing more.
+  maximum,  ///< On lanes, as is the next.
+  minimum,
+  rank,            ///< From a hifloat8 code to its lane.
+  unrank,          ///< And back.
+  decode,          ///< The first half of a cast, into a hub; a complex dtype goes part by part.
+  encode,          ///< The second half, out of a hub.
+  zero_imaginary,  ///< From a real number to a complex one.
+  modulus,         ///< And back, by Abs.
+  add,             ///< On float32, float64 and integers.
+};
+inline constexpr int kNumOpcodes = static_cast<int>(Opcode::add) + 1;
+
+/// What fast paths may assume about an opcode. The tests check each claim against the kernels.
+struct Traits {
+  bool binary;
+  bool commutative, idempotent;
+  bool on_lanes;     ///< Integer work at one width, which no floating-point mode can change.
+  bool takes_signs;  ///< It applies its operands' sign actions as it reads them.
+};
+
+constexpr Traits traits_of(Opcode op) {
+  switch (op) {
+    case Opcode::sign:
+      return {.on_lanes = true, .takes_signs = true};
+    case Opcode::maximum:
+    case Opcode::minimum:
+      return {.binary = true,
+              .commutative = true,
+              .idempotent = true,
+              .on_lanes = true,
+              .takes_signs = true};
+    case Opcode::rank:
+    case Opcode::unrank:
+      return {.on_lanes = true};
+    case Opcode::add:
+      return {.binary = true, .commutative = true};
+    default:
+      return {};
+  }
+}
+
+/// The only way from a step to the kernels that swap operands or repeat elements.
+constexpr std::optional<Extremum> as_extremum(Opcode op) {
+  if (op == Opcode::maximum) return Extremum::maximum;
+  return op == Opcode::minimum ? std::optional(Extremum::minimum) : std::nullopt;
+}
+
+static_assert([] {
+  for (int i = 0; i < kNumOpcodes; ++i) {
+    const Traits traits = traits_of(Opcode(i));
+    if (as_extremum(Opcode(i)) && !(traits.commutative && traits.idempotent && traits.on_lanes)) {
+      return false;
+    }
+  }
+  return true;
+}());
+
+/// An input or a step's result, with a sign action to apply on use.
+struct Ref {
+  uint8_t value;  ///< The number of an input, or `kMaxInputs` plus that of a step.
+  Sign sign;
+
+  constexpr bool is_input() const { return value < kMaxInputs; }
+  constexpr int step() const { return value - kMaxInputs; }
+  friend bool operator==(Ref, Ref) = default;
+};
+
+struct Step {
+  Opcode op;
+  DType from, to;  ///< Of the operands, and of the result.
+  DType target;    ///< For either half of a cast: where the whole cast goes.
+  bool saturate;
+  uint8_t buffer;  ///< Where the result waits, unless it is the last; never where an operand does.
+  Ref a, b;        ///< A step of one operand has it twice.
+
+  friend bool operator==(const Step&, const Step&) = default;
+};
+
+/// Steps in order. If there are any, the last gives `result`.
+struct Program {
+  int num_steps = 0;
+  int num_buffers = 0;
+  /// If set, `out` gets this extremum of `result` over the loops where its stride is 0. The result
+  /// is then lanes, so ranks for hifloat8, and the reduction applies its sign.
+  std::optional<Extremum> reduction;
+  Ref result = {};
+  Step steps[kMaxSteps];
+
+  Program() {}  // NOLINT(modernize-use-equals-default): see Dims.
+  Program(const Program& other) { *this = other; }
+  /// Copies only the steps in use.
+  Program& operator=(const Program& other) {
+    std::copy_n(other.steps, other.num_steps, steps);
+    num_steps = other.num_steps;
+    num_buffers = other.num_buffers;
+    reduction = other.reduction;
+    result = other.result;
+    return *this;
+  }
+
+  std::span<const Step> all_steps() const { return {steps, static_cast<size_t>(num_steps)}; }
+  bool on_lanes() const {
+    bool all = true;
+    for (const Step& step : all_steps()) all &= traits_of(step.op).on_lanes;
+    return all;
+  }
+};
+
+}  // namespace ndops
