@@ -99,11 +99,12 @@ void run_dense(const Plan& plan) {
   run_range(plan, 0, size, false, 0, Level::core);
 }
 
-void run_blocks(const Plan& plan) {
+[[gnu::flatten]] void run_blocks(const Plan& plan) {
   const int64_t size = plan.extent[0];
   const int widest = plan.widest_lane(), width = lane_bytes(plan.out.dtype);
-  if (size * widest <= kBlockBytes)
+  if (size * widest <= kBlockBytes) {
     return BlockRunner(plan, size, 0, Level::core).run(0, size, false);
+  }
 
   const Traffic traffic(plan);
   const int64_t block = lanes_in(traffic.stream ? kStreamedBlockBytes : kBlockBytes, widest);

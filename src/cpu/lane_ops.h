@@ -51,10 +51,12 @@ struct OrderKey {
   HWY_INLINE Vec<T> lane(Vec<T> key) const { return flipped(hn::Xor(hn::Add(key, bias), invert)); }
 };
 
-template <class T>
-struct LargerSigned {
-  HWY_INLINE explicit LargerSigned(DType) {}
-  HWY_INLINE Vec<T> operator()(Vec<T> x, Vec<T> y) const { return hn::Max(x, y); }
+template <class T, Extremum kWhich>
+struct SignedExtremum {
+  HWY_INLINE explicit SignedExtremum(DType) {}
+  HWY_INLINE Vec<T> operator()(Vec<T> x, Vec<T> y) const {
+    return kWhich == Extremum::maximum ? hn::Max(x, y) : hn::Min(x, y);
+  }
 };
 
 /// The maximum of sign-magnitude floats, in three instructions where two keys would take eight.
@@ -99,10 +101,12 @@ struct Smaller {
 /// Calls `use.operator()<Functor>()` with the functor for a bare extremum.
 template <class T, class Use>
 HWY_INLINE auto with_extremum(Extremum which, DType dtype, const Use& use) {
-  if (which == Extremum::maximum) {
-    return is_signed_integer(dtype) ? use.template operator()<LargerSigned<T>>()
-                                    : use.template operator()<LargerBits<T>>();
+  using enum Extremum;
+  if (is_signed_integer(dtype)) {
+    return which == maximum ? use.template operator()<SignedExtremum<T, maximum>>()
+                            : use.template operator()<SignedExtremum<T, minimum>>();
   }
+  if (which == maximum) return use.template operator()<LargerBits<T>>();
   return has_no_sign(dtype) ? use.template operator()<Smaller<T, hwy::MakeUnsigned<T>>>()
                             : use.template operator()<Smaller<T, T>>();
 }

@@ -120,7 +120,7 @@ void copy_run(const Run& run, const Input& from) {
 
 void merge_keys(const Run& keys, const std::byte* more, int width) {
   with_lane(width, [&]<class T>(T) {
-    bare_extremum_step<T, LargerSigned<T>>({}, keys, {keys.to}, {more});
+    bare_extremum_step<T, SignedExtremum<T, Extremum::maximum>>({}, keys, {keys.to}, {more});
   });
 }
 

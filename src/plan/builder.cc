@@ -16,7 +16,7 @@ Value Builder::arithmetic(Opcode op, Value a, Value b) {
   return cast({append(op, a, b, wide, wide, false), wide}, dtype);
 }
 
-Value Builder::convert(Value x, DType to, bool saturate) {
+[[gnu::flatten]] Value Builder::convert(Value x, DType to, bool saturate) {
   const DType from = real_part(x.dtype()), part = real_part(to);
   if (is_integer(from) && is_integer(part) && bits(from) == bits(part) && !saturate) {
     return {x.ref(), to};  // Wrapping keeps the bits.
