@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(ndops VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Ascend's Neg, Abs, Maximum, ReduceMax and Slice at the speed of memory")
+        DESCRIPTION "Exact tensor operators of Ascend's manifests, at the speed of memory")
 
 option(NDOPS_CLI "Build the ndops command" ${PROJECT_IS_TOP_LEVEL})
 option(NDOPS_ACL "Build the aclnn kit" ${PROJECT_IS_TOP_LEVEL})
@@ -29,9 +29,11 @@ else()
   # makes a small call up to a third slower.
   set(NDOPS_CALL_PATH_OPTIONS $<$<CONFIG:Release>:-O2>)
   # Its generic tuning has GCC clear and copy structs as small as Args with string instructions,
-  # which take 8 ns to start, and call memset for loops of a step or two.
+  # which take 8 ns to start, and call memset for loops of a step or two. Its vectoriser loads at
+  # once what was just stored in parts, which stalls.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
-    list(APPEND NDOPS_CALL_PATH_OPTIONS -mtune=znver3 -fno-tree-loop-distribute-patterns)
+    list(APPEND NDOPS_CALL_PATH_OPTIONS -mtune=znver3 -fno-tree-loop-distribute-patterns
+         -fno-tree-vectorize)
   endif()
 endif()
 
@@ -47,6 +49,3 @@ foreach(part CLI ACL PYTHON TESTS)
     add_subdirectory(${folder})
   endif()
 endforeach()
-if(NDOPS_ACL AND NDOPS_PYTHON)
-  add_subdirectory(bench EXCLUDE_FROM_ALL)
-endif()

@@ -1,5 +1,5 @@
 # The race against NumPy, PyTorch, ONNX Runtime and JAX. RACE holds options for bench/race.py.
-.PHONY: bench bench-docs bench-alternate bench-busy bench-interfaces
+.PHONY: bench bench-docs bench-alternate bench-busy
 
 WITH_MODULE = PYTHONPATH=$(BUILD)/python $(PYTHON)
 
@@ -16,7 +16,3 @@ bench-alternate: build ## Time ndops and PyTorch in turns in one process
 
 bench-busy: build ## Time ndops and NumPy while other processes keep every core busy
 	$(WITH_MODULE) bench/busy.py
-
-bench-interfaces: build ## Time the same calls through C++, Python, aclnn and the command
-	cmake --build $(BUILD) --target native_loops
-	$(WITH_MODULE) bench/interfaces.py $(BUILD)/cli/ndops

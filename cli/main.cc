@@ -51,7 +51,8 @@ void add_command(CLI::App& parent, Command& command, Shared& shared) {
     add_option(app, {"--device", &shared.device, "cpu (the default), cuda or cuda:N", "DEVICE"});
   }
   if (command.info.takes_threads) {
-    app.add_option("--threads", shared.threads, "CPU threads; the default is one per usable core")
+    app.add_option("--threads", shared.threads,
+                   "CPU threads; the default is one per usable core, up to OMP_NUM_THREADS")
         ->type_name("N")
         ->check(CLI::Range(1, 1024).description(""));
   }

@@ -14,7 +14,7 @@ from ._trace import Step, Trace, Traced, is_number, record
 
 
 def fuse(function: Function) -> Function:
-    """Turns a function of ndops' operators into one that passes over memory once.
+    """Turns a function of ndops' operators into one with a single pass for each result.
 
     The result takes arrays of any shape and dtype, and `out` by name. It gives the same bits as
     `function`, which returns an array or a tuple of them. That is traced, and so cannot look at

@@ -184,7 +184,8 @@ class StageRunner {
     size_t done = stream ? std::min<size_t>(n, lanes_in(gap, to_size_)) : 0;
     if (done > 0) run_padded(out.to, in.data, done);
     const bool direct = !stream && out.to != in.data, prefetches = in.level == Level::memory;
-    const size_t most = !direct ? kStreamedCastElements : prefetches ? kPrefetchedCastElements : n;
+    const size_t staged = prefetches ? kStreamedCastElements : lanes_in(sizeof results_, to_size_);
+    const size_t most = !direct ? staged : prefetches ? kPrefetchedCastElements : n;
     while (n - done >= kGroup) {
       const size_t groups = std::min(n - done, most) / kGroup, count = groups * kGroup;
       std::byte* const to = out.to + done * to_size_;

@@ -85,7 +85,7 @@ class BlockRunner {
   const Plan& plan_;
   StackScratch scratch_;
   Interpreter interpreter_;
-  Inputs inputs_;
+  Inputs<> inputs_;
 };
 
 }  // namespace
@@ -107,7 +107,10 @@ void run_dense(const Plan& plan) {
   }
 
   const Traffic traffic(plan);
-  const int64_t block = lanes_in(traffic.stream ? kStreamedBlockBytes : kBlockBytes, widest);
+  const int64_t block_bytes = !plan.program.on_lanes() ? kCastBlockBytes
+                              : traffic.stream         ? kStreamedBlockBytes
+                                                       : kBlockBytes;
+  const int64_t block = lanes_in(block_bytes, widest);
   // The first block is short by this much, so that the others start on cache lines of `out`.
   const int64_t shift = lanes_in(reinterpret_cast<uintptr_t>(plan.out.data) % kLine, width);
   const int64_t effort = std::max<int64_t>(traffic.total, size * widest * plan.program.num_steps);

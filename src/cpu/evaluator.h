@@ -24,9 +24,11 @@ class Evaluator {
   /// Returns where the results lie, which need not be `out`.
   Input evaluate(const Tile& tile, const Run& out) {
     if (plan_.is_copy()) return readers_[0].read(tile, out.stream ? nullptr : out.to);
-    Inputs inputs;
-    for (int i = 0; i < plan_.num_inputs; ++i) inputs.at[i] = readers_[i].read(tile);
-    return interpreter_.run(inputs.at, tile.elements(), out);
+    if (plan_.program.num_steps == 0) return readers_[0].read(tile);
+    Inputs<> inputs;
+    for (int i = 0; i < plan_.num_inputs; ++i) new (inputs.at + i) Input(readers_[i].read(tile));
+    interpreter_.run(inputs.at, tile.elements(), out);
+    return {out.to};
   }
 
  private:

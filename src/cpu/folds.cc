@@ -90,10 +90,11 @@ bool folds_well(const Loops& loops, int width) {
          columns.elements * loops[axis].extent * batches[0].extent * width >= kLeastFoldBytes;
 }
 
-void fold_box(Loops& loops, int width, Input from, const Keying& keying, std::byte* keys,
+void fold_box(Loops& loops, int width, const Input& input, const Keying& keying, std::byte* keys,
               std::byte* const stages[2]) {
   static constexpr Keying kAsTheyAre;
   const Keying* how = &keying;
+  Input from = {input.data, input.ahead, input.level};
   for (int stage = 0;; how = &kAsTheyAre) {
     const int axis = longest_reduced(loops);
     const Columns columns(loops, axis, width);

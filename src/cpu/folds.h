@@ -15,7 +15,7 @@ bool folds_well(const Loops& loops, int width);
 
 /// Folds the reduced loops, the longest first, and uses up `loops`. Folds before the last write to
 /// the two `stages` in turn.
-void fold_box(Loops& loops, int width, Input from, const Keying& keying, std::byte* keys,
+void fold_box(Loops& loops, int width, const Input& input, const Keying& keying, std::byte* keys,
               std::byte* const stages[2]);
 
 }  // namespace ndops::cpu

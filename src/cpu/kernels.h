@@ -53,7 +53,9 @@ StepKernel* vector_kernel(const Step& step);
 StepKernel* cast_kernel(const Step& step);
 
 inline StepKernel* kernel_for(const Step& step) {
-  const bool converts = !traits_of(step.op).on_lanes && !traits_of(step.op).binary;
+  using enum Opcode;
+  const Opcode op = step.op;
+  const bool converts = op == decode || op == encode || op == zero_imaginary || op == modulus;
   return converts ? cast_kernel(step) : vector_kernel(step);
 }
 

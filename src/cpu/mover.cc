@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <new>
 #include <span>
 
 #include "cpu/overrides.h"
@@ -112,7 +113,7 @@ void Mover::prepare(DType dtype, Sign sign, std::optional<Extremum> extremum) {
     ++loops.rank;
   }
   kernel_ = Kernel::windows;
-  window_ = find_window(loops, width_, 0);
+  new (&window_) Window(find_window(loops, width_, 0));  // A copy would stall.
   lengthen_kernel_loop(window_.axis + 1);
 }
 

@@ -19,7 +19,7 @@ class Mover {
   /// Null unless the window kernel was chosen.
   const Window* window() const { return kernel_ == Kernel::windows ? &window_ : nullptr; }
 
-  void run(std::byte* to, Input from, bool stream = false, Input other = {}) const {
+  void run(std::byte* to, const Input& from, bool stream = false, const Input& other = {}) const {
     const Box box = {loops,
                      width_,
                      to + to_start_ * width_,

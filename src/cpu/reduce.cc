@@ -103,7 +103,7 @@ class Folder {
 
   /// Puts the keys of the tile's outputs in `keys`, or merges them in.
   void fold_tile(const Tile& tile, Run keys, bool merge) {
-    const auto fold_from = [&](Input from, const int64_t* strides, Sign sign) {
+    const auto fold_from = [&](const Input& from, const int64_t* strides, Sign sign) {
       Loops loops;
       reduction_loops(plan_, tile.extent(), strides, loops);
       fold_box(loops, width_, from, source_.keying(plan_, sign), merge ? more_ : keys.to, stages_);

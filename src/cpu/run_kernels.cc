@@ -95,6 +95,7 @@ StepKernel* kernel_of_width(const Step& step, DType dtype) {
   if (step.op == Opcode::add) {
     return !is_float(dtype) ? add_step<T> : sizeof(T) == 4 ? add_step<float> : add_step<double>;
   }
+  if (!as_extremum(step.op)) throw std::logic_error("this opcode has no CPU kernel");
   if (is_bare_extremum(step)) {
     return with_extremum<T>(*as_extremum(step.op), dtype, []<class Choice>() -> StepKernel* {
       return bare_extremum_step<T, Choice>;

@@ -19,9 +19,9 @@ int64_t dense_strides(const Plan& plan, int64_t* dense) {
 }
 
 /// Gathers the inputs that are not dense, and runs the program. Returns where the results lie.
-Input evaluate(const Plan& plan, const int64_t* dense, int64_t elements, Scratch& scratch,
-               std::byte* out) {
-  Inputs inputs;
+const std::byte* evaluate(const Plan& plan, const int64_t* dense, int64_t elements,
+                          Scratch& scratch, std::byte* out) {
+  Inputs<> inputs;
   for (int i = 0; i < plan.num_inputs; ++i) {
     const Operand& x = plan.in[i];
     Mover mover;
@@ -33,8 +33,9 @@ Input evaluate(const Plan& plan, const int64_t* dense, int64_t elements, Scratch
     mover.run(buffer, {x.data});
     inputs.at[i] = {buffer};
   }
-  if (plan.program.num_steps == 0) return inputs.at[0];
-  return Interpreter(plan, scratch, elements).run(inputs.at, elements, {out});
+  if (plan.program.num_steps == 0) return inputs.at[0].data;
+  Interpreter(plan, scratch, elements).run(inputs.at, elements, {out});
+  return out;
 }
 
 }  // namespace
@@ -43,9 +44,9 @@ void run_small(const Plan& plan) {
   StackScratch scratch;
   int64_t dense[kMaxAxes];
   const int64_t elements = dense_strides(plan, dense);
-  const Input lanes = evaluate(plan, dense, elements, scratch, plan.out.data);
-  if (lanes.data != plan.out.data) {
-    std::memcpy(plan.out.data, lanes.data, elements * lane_bytes(plan.out.dtype));
+  const std::byte* const lanes = evaluate(plan, dense, elements, scratch, plan.out.data);
+  if (lanes != plan.out.data) {
+    std::memcpy(plan.out.data, lanes, elements * lane_bytes(plan.out.dtype));
   }
 }
 
@@ -57,14 +58,14 @@ void reduce_small(Plan& plan) {
   const int64_t elements = dense_strides(plan, dense), bytes = elements * width;
   const int64_t outputs = plan.size(plan.out) * width;
   std::byte* const results = plan.program.num_steps > 0 ? scratch.take(bytes) : nullptr;
-  const Input lanes = evaluate(plan, dense, elements, scratch, results);
+  const std::byte* const lanes = evaluate(plan, dense, elements, scratch, results);
   // Each fold at least halves what it reads.
   std::byte* const keys = scratch.take(outputs + kKeyOverrun);
   std::byte* const stages[] = {scratch.take(bytes / 2 + kKeyOverrun),
                                scratch.take(bytes / 2 + kKeyOverrun)};
   Loops loops;
   reduction_loops(plan, plan.extent, dense, loops);
-  fold_box(loops, width, lanes, keying_for(plan, plan.program.result.sign), keys, stages);
+  fold_box(loops, width, {lanes}, keying_for(plan, plan.program.result.sign), keys, stages);
   keys_to_elements(plan, {plan.out.data, outputs}, keys);
 }
 

@@ -121,7 +121,7 @@ Run Writer::begin(const Tile& tile) {
   return {plan_.out.data + offset_ * width, elements_ * width, stream_};
 }
 
-void Writer::finish(Input lanes) {
+void Writer::finish(const Input& lanes) {
   if (plan_.out.is_packed()) return pack(lanes.data);
   std::byte* to = plan_.out.data + offset_ * lane_bytes(plan_.out.dtype);
   if (!dense_ || lanes.data != to) mover_.run(to, lanes, stream_);

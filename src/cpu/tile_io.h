@@ -57,7 +57,7 @@ class Writer {
   /// Where to put the lanes of the tile's outputs: `out` itself if it can take them as they are.
   Run begin(const Tile& tile);
   /// Takes the lanes from wherever they ended up.
-  void finish(Input lanes);
+  void finish(const Input& lanes);
 
  private:
   void pack(const std::byte* lanes) const;

@@ -65,6 +65,8 @@ inline constexpr int64_t kTinyElements = 2048, kTinyCopyBytes = 32 << 10;
 inline constexpr int64_t kDenseGrain = 256;
 /// The size of each buffer between steps. Reads and writes overlap better with a smaller one.
 inline constexpr int64_t kBlockBytes = 4 << 10, kStreamedBlockBytes = 2 << 10;
+/// A cast's steps take 10 ns each to start, and split a block into shorter pieces by themselves.
+inline constexpr int64_t kCastBlockBytes = 8 << 10;
 /// A cast alternates reading and streaming, or prefetching and reading, after this many elements.
 inline constexpr int64_t kStreamedCastElements = 128, kPrefetchedCastElements = 512;
 
