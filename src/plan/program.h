@@ -109,6 +109,7 @@ struct Program {
   Program(const Program& other) { *this = other; }
   /// Copies only the steps in use.
   Program& operator=(const Program& other) {
+    if (this == &other) return *this;
     std::copy_n(other.steps, other.num_steps, steps);
     num_steps = other.num_steps;
     num_buffers = other.num_buffers;
