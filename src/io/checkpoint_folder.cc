@@ -54,7 +54,7 @@ std::string choose(const fs::path& folder, const std::string& index) {
   std::error_code ignored;
   std::set<std::string> shards;
   for (const std::string& name : single_files_for(index)) {
-    const std::string single = folder / name;
+    std::string single = folder / name;
     if (!fs::exists(fs::symlink_status(single, ignored))) continue;
     if (shards.empty()) {
       read_shard_index(folder / index, [&](auto, const auto& shard) { shards.insert(shard); });
