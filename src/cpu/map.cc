@@ -19,11 +19,20 @@ void repacking_loops(const Plan& plan, const Operand& x, int64_t* dense, Loops& 
   }
 }
 
+/// Whether one tile could read a byte of float4 while another writes its other half.
+bool tiles_share_bytes(const Plan& plan) {
+  if (!plan.out.is_packed() || !writes_in_place(plan)) return false;
+  const int64_t stride = plan.out.stride[0];
+  return plan.rank > 1 || (stride % 2 != 0 && (stride != 1 || plan.out.nibble % 2 != 0));
+}
+
 }  // namespace
 
 void run_tiles(const Plan& plan) {
   const Traffic traffic(plan);
-  const int threads = threads_for(traffic.total * (plan.is_copy() ? 1 : kBufferEffort));
+  const int threads = tiles_share_bytes(plan)
+                          ? 1
+                          : threads_for(traffic.total * (plan.is_copy() ? 1 : kBufferEffort));
   const TileShape shape = buffered_tile(plan, traffic.stream, threads);
   const Tiling tiling(plan, shape);
   Work work(tiling.count, traffic.total, threads);

@@ -96,9 +96,14 @@ TEST_F(Threads, NeighboursShareAByteOfFloat4) {
   c.inputs[0].shape = {kCount};
   c.inputs[0].offset = 1;
   expect_reference(c);
-  c.out = c.inputs[0];
   const OnWorkers workers(2);
   EXPECT_TRUE(passes(c, kThreadCounts));
+  for (const int64_t offset : {0, 1}) {  // In place.
+    c.inputs[0].offset = offset;
+    c.out = c.inputs[0];
+    expect_reference(c);
+    EXPECT_TRUE(passes(c, kThreadCounts));
+  }
 }
 
 // The sanitizers' own runtimes do not survive a fork with threads running.
