@@ -29,7 +29,7 @@ else()
   # makes a small call up to a third slower.
   set(NDOPS_CALL_PATH_OPTIONS $<$<CONFIG:Release>:-O2>)
   # Its generic tuning has GCC clear and copy structs as small as Args with string instructions,
-  # which take 8 ns to start. Its vectoriser loads at once what was stored in parts, which stalls,
+  # which take 8 ns to start. Its vectoriser adds wide loads that defeat store-to-load forwarding,
   # and it calls memset for loops of a step or two.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
     list(APPEND NDOPS_CALL_PATH_OPTIONS -mtune=znver3 -fno-tree-vectorize

@@ -25,7 +25,7 @@ class Evaluator {
   Input evaluate(const Tile& tile, const Run& out) {
     if (plan_.is_copy()) return readers_[0].read(tile, out.stream ? nullptr : out.to);
     if (plan_.program.num_steps == 0) return readers_[0].read(tile);
-    Inputs<> inputs;
+    Inputs<> inputs;  // Built in place, as a copy would defeat store-to-load forwarding.
     for (int i = 0; i < plan_.num_inputs; ++i) new (inputs.at + i) Input(readers_[i].read(tile));
     interpreter_.run(inputs.at, tile.elements(), out);
     return {out.to};

@@ -26,8 +26,8 @@ class Interpreter {
 
   /// Writes nothing if there are no steps.
   void run(const Input* inputs, int64_t elements, const Run& out) const {
-    // A copy would load at once what was just stored in parts, and so wait for every streamed
-    // store.
+    // By reference: copying an `Input` whose fields were just written defeats store-to-load
+    // forwarding, and the load then waits for every earlier streaming store.
     const auto find = [&](Ref ref) -> const Input& {
       return ref.is_input() ? inputs[ref.value] : buffers_.at[program_.steps[ref.step()].buffer];
     };

@@ -113,7 +113,8 @@ void Mover::prepare(DType dtype, Sign sign, std::optional<Extremum> extremum) {
     ++loops.rank;
   }
   kernel_ = Kernel::windows;
-  new (&window_) Window(find_window(loops, width_, 0));  // A copy would stall.
+  // Built in place, as a copy would defeat store-to-load forwarding.
+  new (&window_) Window(find_window(loops, width_, 0));
   lengthen_kernel_loop(window_.axis + 1);
 }
 
