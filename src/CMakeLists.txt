@@ -15,7 +15,7 @@ set_source_files_properties(core/version.cc PROPERTIES
 file(GLOB call_path CONFIGURE_DEPENDS ops/*.cc plan/*.cc fuse/*.cc)
 set_source_files_properties(${call_path} core/layout.cc core/number.cc core/tensor.cc cpu/dense.cc
                             cpu/folds.cc cpu/map.cc cpu/mover.cc cpu/reduce.cc cpu/route.cc
-                            cpu/small.cc cpu/tile_io.cc cpu/tiles.cc cpu/traffic.cc cpu/windows.cc
+                            cpu/search.cc cpu/small.cc cpu/tile_io.cc cpu/tiles.cc cpu/traffic.cc cpu/windows.cc
                             PROPERTIES COMPILE_OPTIONS "${NDOPS_CALL_PATH_OPTIONS}")
 # The first two let the cast rules vectorise; the third keeps their products and sums apart.
 set_source_files_properties(cpu/cast_kernels.cc PROPERTIES

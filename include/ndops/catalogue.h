@@ -25,8 +25,12 @@ struct Param {
   std::string_view name;
   Kind kind;
   bool required = true;
-  double default_value = 0;  ///< Of a flag, integer or real that is not required.
-  int slot = 0;              ///< Its place in the array of `Args` that holds its kind.
+  /// Of a flag, integer or real that is not required. For such a tensor, it is the plain number
+  /// that the caller passes in its place.
+  double default_value = 0;
+  std::string_view alias = {};  ///< NumPy's name for it, where that differs. Either is accepted.
+  bool is_condition = false;    ///< A first input that must be bool, and is not promoted.
+  int slot = 0;                 ///< Its place in the array of `Args` that holds its kind.
 
   constexpr bool is_list() const { return kind == Kind::indices || kind == Kind::list; }
 };
@@ -59,6 +63,8 @@ struct Output {
   std::string_view name = "y";
   /// For a reduction: the function that makes the result for a whole from those for its parts.
   std::string_view joiner = {};
+  /// It counts where an element lies. `joiner` then chooses among the elements that parts found.
+  bool is_index = false;
 };
 inline constexpr Output kOneOutput[1] = {};
 
@@ -96,15 +102,18 @@ class NDOPS_API Operator {
     std::span<const Param> params;
     std::span<const Output> outputs = kOneOutput;
     std::string_view special_method = {};  ///< "add" if Python's `__add__` means this operator.
+    std::string_view synonym = {};         ///< Another name that manifests have for it: "AddV2".
   };
 
   constexpr Operator(const Info& info, Family family)
       : info(info),
         family(family),
-        num_inputs(std::ranges::count(info.params, Param::Kind::tensor, &Param::kind)) {}
+        num_inputs(std::ranges::count(info.params, Param::Kind::tensor, &Param::kind)),
+        num_conditions(std::ranges::count(info.params, true, &Param::is_condition)) {}
 
-  /// The results' dtype for data inputs of dtype `x`, or nothing if the operator refuses them.
-  /// `requested` is the value of a `dtype` parameter, if the operator has one.
+  /// The results' dtype for data inputs of dtype `x`, or nothing if the operator refuses them. A
+  /// condition is not among those. `requested` is the value of a `dtype` parameter, if the operator
+  /// has one.
   virtual std::optional<DType> result_dtype(DType x, DType requested = DType::float32) const = 0;
 
   constexpr bool has(Param::Kind kind) const {
@@ -113,7 +122,8 @@ class NDOPS_API Operator {
 
   const Info info;
   const Family family;
-  const size_t num_inputs;  ///< The data inputs.
+  const size_t num_inputs;      ///< The data inputs.
+  const size_t num_conditions;  ///< Those of them that are conditions.
 
  protected:
   ~Operator() = default;
@@ -132,7 +142,7 @@ class NDOPS_API Operator {
 
 NDOPS_API std::span<const Operator* const> catalogue();
 
-/// By either name, ignoring case; null if there is none.
+/// By any of its names, ignoring case; null if there is none.
 NDOPS_API const Operator* find_operator(std::string_view name);
 
 /// A call whose arguments are checked, so that the caller can allocate the results.

@@ -13,7 +13,7 @@
 
 // Fusion: a function of the operators, traced once and then run in one pass over memory.
 //
-//   auto f = fuse([](Expr a, Expr b) { return reduce_max(maximum(neg(a), abs(b)), {1}); });
+//   auto f = fuse([](Expr a, Expr b) { return reduce_max(abs(a - b) * 2, {1}); });
 //   Tensor y = f(x1, x2);
 namespace ndops {
 
@@ -21,6 +21,14 @@ namespace ndops {
 class NDOPS_API Expr {
  public:
   struct Node;
+
+  /// The same as `constant`, so that `x * 2` and `clip(x, -1, 1)` can be written.
+  template <class T>
+  requires std::is_arithmetic_v<T> Expr(T number)
+      : Expr(constant(std::conditional_t<
+                      std::is_floating_point_v<T>, double,
+                      std::conditional_t<std::is_signed_v<T> || sizeof(T) < 8, int64_t, uint64_t>>(
+            number))) {}
 
   /// The fused function's argument number `index`.
   static Expr input(int index);
@@ -38,16 +46,66 @@ class NDOPS_API Expr {
 
 NDOPS_API Expr neg(const Expr& x);
 NDOPS_API Expr abs(const Expr& x);
+NDOPS_API Expr add(const Expr& x1, const Expr& x2);
+NDOPS_API Expr subtract(const Expr& x1, const Expr& x2);
+NDOPS_API Expr multiply(const Expr& x1, const Expr& x2);
+NDOPS_API Expr divide(const Expr& x1, const Expr& x2);
+NDOPS_API Expr sqrt(const Expr& x);
+NDOPS_API Expr sign(const Expr& x);
+NDOPS_API Expr round(const Expr& x);
+NDOPS_API Expr floor(const Expr& x);
+NDOPS_API Expr ceil(const Expr& x);
+NDOPS_API Expr trunc(const Expr& x);
+NDOPS_API Expr equal(const Expr& x1, const Expr& x2);
+NDOPS_API Expr not_equal(const Expr& x1, const Expr& x2);
+NDOPS_API Expr less(const Expr& x1, const Expr& x2);
+NDOPS_API Expr less_equal(const Expr& x1, const Expr& x2);
+NDOPS_API Expr greater(const Expr& x1, const Expr& x2);
+NDOPS_API Expr greater_equal(const Expr& x1, const Expr& x2);
+NDOPS_API Expr isnan(const Expr& x);
+NDOPS_API Expr isinf(const Expr& x);
+NDOPS_API Expr isfinite(const Expr& x);
+NDOPS_API Expr logical_and(const Expr& x1, const Expr& x2);
+NDOPS_API Expr logical_or(const Expr& x1, const Expr& x2);
+NDOPS_API Expr logical_not(const Expr& x);
+NDOPS_API Expr bitwise_and(const Expr& x1, const Expr& x2);
+NDOPS_API Expr bitwise_or(const Expr& x1, const Expr& x2);
+NDOPS_API Expr bitwise_invert(const Expr& x);
+NDOPS_API Expr where(const Expr& condition, const Expr& x1, const Expr& x2);
 NDOPS_API Expr maximum(const Expr& x1, const Expr& x2);
 NDOPS_API Expr minimum(const Expr& x1, const Expr& x2);
-NDOPS_API Expr add(const Expr& x1, const Expr& x2);
+NDOPS_API Expr clip(const Expr& x, const std::optional<Expr>& min,
+                    const std::optional<Expr>& max = {});
 NDOPS_API Expr reduce_max(const Expr& x, Axes axes = kAllAxes, bool keep_dims = false,
                           bool noop_with_empty_axes = true);
-NDOPS_API Expr slice(const Expr& x, Ints offsets, Ints size);
+NDOPS_API Expr reduce_min(const Expr& x, Axes axes = kAllAxes, bool keep_dims = false,
+                          bool noop_with_empty_axes = true);
+NDOPS_API std::pair<Expr, Expr> minmax(const Expr& x, Axes axes = kAllAxes, bool keep_dims = false);
+NDOPS_API Expr argmax(const Expr& x, std::optional<int64_t> axis = {}, bool keep_dims = false);
+NDOPS_API Expr argmin(const Expr& x, std::optional<int64_t> axis = {}, bool keep_dims = false);
 NDOPS_API Expr absmax(const Expr& x, Axes axes = kAllAxes, bool keep_dims = false);
 template <std::same_as<Block> B>
 NDOPS_API Expr absmax(const Expr& x, B block);
+NDOPS_API Expr slice(const Expr& x, Ints offsets, Ints size);
+NDOPS_API Expr strided_slice(const Expr& x, Ints begin, Ints end, Axes axes = kAllAxes,
+                             Axes strides = std::nullopt);
+NDOPS_API Expr transpose(const Expr& x, Axes axes = kAllAxes);
 NDOPS_API Expr cast(const Expr& x, DType dtype, bool saturate = false);
+
+inline Expr operator-(const Expr& x) { return neg(x); }
+inline Expr operator~(const Expr& x) { return bitwise_invert(x); }
+inline Expr operator+(const Expr& a, const Expr& b) { return add(a, b); }
+inline Expr operator-(const Expr& a, const Expr& b) { return subtract(a, b); }
+inline Expr operator*(const Expr& a, const Expr& b) { return multiply(a, b); }
+inline Expr operator/(const Expr& a, const Expr& b) { return divide(a, b); }
+inline Expr operator&(const Expr& a, const Expr& b) { return bitwise_and(a, b); }
+inline Expr operator|(const Expr& a, const Expr& b) { return bitwise_or(a, b); }
+inline Expr operator==(const Expr& a, const Expr& b) { return equal(a, b); }
+inline Expr operator!=(const Expr& a, const Expr& b) { return not_equal(a, b); }
+inline Expr operator<(const Expr& a, const Expr& b) { return less(a, b); }
+inline Expr operator<=(const Expr& a, const Expr& b) { return less_equal(a, b); }
+inline Expr operator>(const Expr& a, const Expr& b) { return greater(a, b); }
+inline Expr operator>=(const Expr& a, const Expr& b) { return greater_equal(a, b); }
 
 /// A fused function, for any shapes and dtypes. Copies are cheap, and calls are thread-safe.
 class NDOPS_API Fused {

@@ -46,6 +46,12 @@ constexpr bool is_sign_magnitude(DType t) {
   return is_float(t) && t != DType::hifloat8 && t != DType::float8_e8m0;
 }
 
+constexpr bool has_infinity(DType t) {
+  const DType part = real_part(t);
+  return is_float(part) &&
+         (bits(part) > 8 || part == DType::float8_e5m2 || part == DType::hifloat8);
+}
+
 /// The action `first` followed by `second`, on elements of dtype `t`.
 constexpr Sign then(Sign first, Sign second, DType t) {
   if (takes_magnitude(second) && !has_no_sign(t)) return second;
@@ -88,6 +94,9 @@ struct Order {
   uint64_t bias;    ///< Subtracted, so that negative NaNs wrap from the bottom to the top.
 
   friend bool operator==(const Order&, const Order&) = default;
+
+  /// For lanes that were moved up within a wider word.
+  constexpr Order shifted(int bits) const { return {flip << bits, invert << bits, bias << bits}; }
 
   template <class Lane>
   NDOPS_HOST_DEVICE constexpr Lane key(Lane x) const {

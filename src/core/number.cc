@@ -60,12 +60,6 @@ uint64_t to_float(Stored<kFrom> value, const NumberOwner& owner) {
 template <class T>
 constexpr DType kHeldAs = *detail::dtype_of<T>();
 
-bool has_infinity(DType dtype) {
-  const DType part = real_part(dtype);
-  return is_float(part) &&
-         (bits(part) > 8 || part == DType::float8_e5m2 || part == DType::hifloat8);
-}
-
 bool is_infinite(Number value) {
   const double* real = std::get_if<double>(&value);
   return real != nullptr && std::isinf(*real);

@@ -240,7 +240,7 @@ HWY_NOINLINE void run_stage(Stage* stage, const Step& step, const Run& out, cons
 }
 
 template <Stage* kStage>
-void stage_step(const Step& step, const Run& out, const Input& a, const Input&) {
+void stage_step(const Step& step, const Run& out, const Input& a, const Input&, const Input&) {
   run_stage(kStage, step, out, a);
 }
 

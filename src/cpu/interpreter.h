@@ -36,7 +36,7 @@ class Interpreter {
       const bool last = i + 1 == program_.num_steps;
       std::byte* const to = last ? out.to : const_cast<std::byte*>(buffers_.at[step.buffer].data);
       kernels_[i](step, {to, elements * lane_bytes(step.to), last && out.stream}, find(step.a),
-                  find(step.b));
+                  find(step.b), find(step.c));
     }
   }
 

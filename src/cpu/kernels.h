@@ -29,8 +29,7 @@ struct Input {
   Level level = Level::core;
 };
 
-// Dense runs (run_kernels.cc, cast_kernels.cc). An input is the output itself or does not overlap
-// it.
+// Dense runs. An input is the output itself or does not overlap it.
 
 /// Where a kernel writes. With `stream` the stores may bypass the cache, until `end_streaming`.
 struct Run {
@@ -46,19 +45,24 @@ inline bool is_bare_extremum(const Step& step) {
          !(step.to == DType::hifloat8 && step.op == Opcode::maximum);
 }
 
-/// Fills `out` with a step's results. A step of one operand ignores `b`. Steps that are not
+/// Fills `out` with a step's results, and ignores inputs that its opcode lacks. Steps that are not
 /// `on_lanes` need the default floating-point mode.
-using StepKernel = void(const Step& step, const Run& out, const Input& a, const Input& b);
-StepKernel* vector_kernel(const Step& step);
-StepKernel* cast_kernel(const Step& step);
+using StepKernel = void(const Step& step, const Run& out, const Input& a, const Input& b,
+                        const Input& c);
+StepKernel* lane_kernel(const Step& step);        // run_kernels.cc
+StepKernel* cast_kernel(const Step& step);        // cast_kernels.cc
+StepKernel* arithmetic_kernel(const Step& step);  // arithmetic_kernels.cc
+StepKernel* predicate_kernel(const Step& step);   // predicate_kernels.cc, with `select`
 
 inline StepKernel* kernel_for(const Step& step) {
-  using enum Opcode;
-  const Opcode op = step.op;
-  const bool converts = op == decode || op == encode || op == zero_imaginary || op == modulus;
-  return converts ? cast_kernel(step) : vector_kernel(step);
+  return traits_of(step.op).on_lanes ? lane_kernel(step)
+         : is_conversion(step.op)    ? cast_kernel(step)
+         : is_arithmetic(step.op)    ? arithmetic_kernel(step)
+                                     : predicate_kernel(step);
 }
 
+/// run[i] = table[from[i]], in bytes.
+void look_up_run(const Run& run, const Input& from, const uint8_t* table);
 void copy_run(const Run& run, const Input& from);
 /// keys[i] = max(keys[i], more[i]), in signed integers of `width` bytes.
 void merge_keys(const Run& keys, const std::byte* more, int width);
@@ -149,5 +153,9 @@ struct Fold {
 };
 
 void fold(const Fold& f, const Keying& keying, int width);
+
+/// For each key that `fold` would give: the first d that has the extremum, in `indices`, and an
+/// int64 in `f.keys` that is higher the better that element is (search_kernels.cc).
+void search(const Fold& f, Extremum which, DType dtype, int64_t* indices);
 
 }  // namespace ndops::cpu

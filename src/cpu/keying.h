@@ -15,7 +15,7 @@ inline bool can_key(const Plan& plan, Sign sign) {
 /// Moves the result's sign action into a step, if a fold cannot apply it.
 inline void leave_a_keyable_sign(Plan& plan) {
   if (can_key(plan, plan.program.result.sign)) return;
-  Builder(plan.program).apply_result_sign(plan.out.dtype);
+  Builder(plan.program).apply_result_sign();
 }
 
 /// For a sign action that `can_key`.
@@ -38,7 +38,8 @@ inline void keys_to_elements(const Plan& plan, const Run& out, std::byte* keys) 
   if (dtype != DType::hifloat8) return keys_to_lanes(out, keys, lane_bytes(dtype), plan.order());
   keys_to_lanes({keys, out.bytes}, keys, 1, plan.order());
   const Step unrank = {Opcode::unrank, dtype, dtype};
-  vector_kernel(unrank)(unrank, out, {keys}, {keys});
+  const Input ranks = {keys};
+  lane_kernel(unrank)(unrank, out, ranks, ranks, ranks);
 }
 
 }  // namespace ndops::cpu

@@ -1,10 +1,12 @@
 // Reductions: each tile is folded down to its outputs' keys, and tiles that share outputs are
 // merged.
 
+#include <cstring>
+
 #include "cpu/evaluator.h"
 #include "cpu/folds.h"
 #include "cpu/keying.h"
-#include "cpu/pool.h"
+#include "cpu/reducer.h"
 #include "cpu/route.h"
 
 namespace ndops::cpu {
@@ -13,8 +15,26 @@ namespace {
 /// What the first fold reads: inputs where they lie, or else the program's results.
 struct Source {
   Ref terms[kMaxInputs];
-  int num_terms = 0;              ///< None, unless in place.
-  const Keying* pairs = nullptr;  ///< Set if the input is bytes of float4.
+  int num_terms = 0;            ///< None, unless in place.
+  std::optional<Keying> pairs;  ///< Set if the input is bytes of float4.
+
+  Source() = default;
+  /// Rewrites `plan` as its route needs.
+  Source(Plan& plan, Route route) {
+    if (route == Route::reduce_pairs) fold_pairs(plan);
+    if (route == Route::reduce_tiles) leave_a_keyable_sign(plan);
+    if (route == Route::reduce_in_place || (pairs && can_reduce_in_place(plan))) list_terms(plan);
+  }
+
+  /// Both codes of each byte go to one output, so a table gives their keys, with any sign action.
+  void fold_pairs(Plan& plan) {
+    pairs = {.kind = Keying::Kind::pairs, .order = plan.order()};
+    const SignMasks<int8_t> sign(std::exchange(plan.program.result.sign, Sign::keep));
+    for (int code = 0; code < 16; ++code) {
+      pairs->table[code] = pairs->order.key(sign.apply(static_cast<int8_t>(code << 4), true));
+    }
+    pair_nibbles(plan);
+  }
 
   bool in_place() const { return num_terms > 0; }
   Keying keying(const Plan& plan, Sign sign) const {
@@ -53,7 +73,7 @@ struct Source {
 
 /// The first fold removes the longest reduced loop, so that adds no keys, and can be as long as the
 /// threads allow. The other loops are cut to keep the keys in L1.
-TileShape in_place_tile(const Plan& plan, int threads) {
+TileShape in_place_tile(const Plan& plan, int threads, int64_t most_bytes) {
   int first = -1;
   for (int axis = 0; axis < plan.rank; ++axis) {
     if (plan.out.stride[axis] == 0 && (first < 0 || plan.extent[axis] > plan.extent[first]))
@@ -61,7 +81,7 @@ TileShape in_place_tile(const Plan& plan, int threads) {
   }
   const int64_t width = lane_bytes(plan.out.dtype) * plan.in[0].stride[plan.rank - 1];
   const int64_t budget = std::min<int64_t>(
-      kInPlaceTileBytes / width,
+      most_bytes / width,
       threads == 1 ? plan.size() : static_cast<int64_t>(plan.size() * kInPlaceShare / threads));
   TileShape shape(plan);
   int64_t keys = 1;
@@ -82,32 +102,56 @@ double effort(const Plan& plan, const Source& source) {
   return source.in_place() && long_runs ? 1 : kBufferEffort;
 }
 
-/// One thread's share of a reduction.
+class Folder;
+
+/// A reduction, with its tiles chosen.
+struct Job {
+  using Worker = Folder;
+
+  const Plan& plan;
+  const Source source;
+  const Traffic traffic{plan};
+  const int threads = threads_for(traffic.total * effort(plan, source));
+  const TileShape shape;
+  const int64_t key_bytes = std::min(shape.elements * lane_bytes(plan.out.dtype),
+                                     source.in_place() ? kKeyBytes : Scratch::kTileSpace);
+
+  Job(Plan& plan, Route route, int64_t in_place_bytes)
+      : plan(plan),
+        source(plan, route),
+        shape(source.in_place() ? in_place_tile(plan, threads, in_place_bytes)
+                                : buffered_tile(plan, traffic.stream, threads)) {}
+};
+
+/// One thread's keys for some outputs; see `Reducer`.
 class Folder {
  public:
-  Folder(const Plan& plan, const Source& source, Scratch& scratch, int64_t tile_elements,
-         int64_t key_bytes, const Traffic& traffic)
-      : plan_(plan),
-        source_(source),
-        width_(lane_bytes(plan.out.dtype)),
-        ahead_(traffic.ahead),
-        level_(traffic.level),
-        more_(scratch.take(key_bytes + kKeyOverrun)) {
+  Folder(const Job& job, Scratch& scratch)
+      : plan_(job.plan),
+        source_(job.source),
+        width_(lane_bytes(plan_.out.dtype)),
+        ahead_(job.traffic.ahead),
+        level_(job.traffic.level),
+        keys_(scratch.take(job.key_bytes + kKeyOverrun)),
+        more_(scratch.take(job.key_bytes + kKeyOverrun)),
+        writer_(plan_, keys_, job.traffic.stream) {
     for (std::byte*& stage : stages_) {
-      stage = scratch.take((source.in_place() ? kSparsestColumns : 1) * key_bytes + kKeyOverrun);
+      stage =
+          scratch.take((source_.in_place() ? kSparsestColumns : 1) * job.key_bytes + kKeyOverrun);
     }
-    if (source.in_place()) return;
-    evaluator_.emplace(plan, scratch, tile_elements, traffic);
-    lanes_ = scratch.take(tile_elements * width_);
+    if (source_.in_place()) return;
+    evaluator_.emplace(plan_, scratch, job.shape.elements, job.traffic);
+    lanes_ = scratch.take(job.shape.elements * width_);
   }
 
-  /// Puts the keys of the tile's outputs in `keys`, or merges them in.
-  void fold_tile(const Tile& tile, Run keys, bool merge) {
+  void begin(const Tile& tile) { out_ = writer_.begin(tile); }
+
+  void add(const Tile& tile, bool merge) {
     const auto fold_from = [&](const Input& from, const int64_t* strides, Sign sign) {
       Loops loops;
       reduction_loops(plan_, tile.extent(), strides, loops);
-      fold_box(loops, width_, from, source_.keying(plan_, sign), merge ? more_ : keys.to, stages_);
-      if (std::exchange(merge, true)) merge_keys(keys, more_, width_);
+      fold_box(loops, width_, from, source_.keying(plan_, sign), merge ? more_ : keys_, stages_);
+      if (std::exchange(merge, true)) load(more_, true);
     };
     for (const Ref& term : std::span(source_.terms, source_.num_terms)) {
       const Operand& x = plan_.in[term.value];
@@ -118,109 +162,60 @@ class Folder {
     fold_from({lanes.data}, tile.dense(), plan_.program.result.sign);
   }
 
+  int64_t bytes() const { return out_.bytes; }
+  void save(std::byte* to) const { std::memcpy(to, keys_, bytes()); }
+  void load(const std::byte* from, bool merge) {
+    merge ? merge_keys({keys_, bytes()}, from, width_) : void(std::memcpy(keys_, from, bytes()));
+  }
+
+  void finish() {
+    keys_to_elements(plan_, out_, keys_);
+    writer_.finish({out_.to});
+  }
+
  private:
   const Plan& plan_;
   const Source& source_;
   int width_;
   int64_t ahead_;
   Level level_;
-  std::byte *lanes_ = nullptr, *more_;
+  std::byte *keys_, *more_, *lanes_ = nullptr;
   std::byte* stages_[2];
+  Run out_ = {};
+  Writer writer_;
   std::optional<Evaluator> evaluator_;
 };
 
-class Reducer {
- public:
-  Reducer(const Plan& plan, const Source& source)
-      : plan_(plan),
-        source_(source),
-        traffic_(plan),
-        threads_(threads_for(traffic_.total * effort(plan, source))),
-        shape_(source_.in_place() ? in_place_tile(plan, threads_)
-                                  : buffered_tile(plan, traffic_.stream, threads_)),
-        key_bytes_(std::min(shape_.elements * lane_bytes(plan.out.dtype),
-                            source_.in_place() ? kKeyBytes : Scratch::kTileSpace)),
-        tiling_(plan, shape_) {}
+/// Two reductions with the same tiles.
+struct TwoJobs {
+  Job first, second;
 
-  void run() const {
-    const int64_t groups = tiling_.count == 1 ? 1 : tiling_.count / tiling_.per_output;
-    if (tiling_.per_output < threads_ || groups >= kPlentyPerThread * threads_ ||
-        groups % threads_ == 0) {
-      return share_outputs(groups);
+  struct Worker {
+    Folder first, second;
+
+    Worker(const TwoJobs& jobs, Scratch& scratch)
+        : first(jobs.first, scratch), second(jobs.second, scratch) {}
+    void begin(const Tile& tile) {
+      first.begin(tile);
+      second.begin(tile);
     }
-    for (int64_t group = 0; group < groups; ++group) share_inputs(group, groups);
-  }
-
- private:
-  /// Each thread takes whole groups of tiles that share their outputs.
-  [[gnu::noinline]] void share_outputs(int64_t groups) const {
-    Work work(groups, traffic_.total, threads_);
-    work.run([&](int part) {
-      prefetch(work);
-      StackScratch scratch;
-      Folder folder(plan_, source_, scratch, shape_.elements, key_bytes_, traffic_);
-      std::byte* keys = scratch.take(key_bytes_ + kKeyOverrun);
-      Writer writer(plan_, keys, traffic_.stream);
-      Tile tile(plan_, tiling_);
-      work.claim(part, [&](int64_t begin, int64_t end) {
-        for (tile.seek(begin * tiling_.per_output); begin < end; ++begin) {
-          const Run out = writer.begin(tile);
-          for (int64_t i = 0; i < tiling_.per_output; ++i, tile.next()) {
-            folder.fold_tile(tile, {keys, out.bytes}, i > 0);
-          }
-          write(writer, out, keys);
-        }
-      });
-    });
-  }
-
-  /// Threads share one group's tiles, and the caller merges what each has found.
-  [[gnu::noinline]] void share_inputs(int64_t group, int64_t groups) const {
-    const int64_t first = group * tiling_.per_output;
-    Scratch shared;
-    Writer writer(plan_, shared.take(key_bytes_), false);
-    Tile start(plan_, tiling_);
-    start.seek(first);
-    const Run out = writer.begin(start);
-    const int64_t slot = Scratch::padded(out.bytes + kKeyOverrun);
-    Work work(tiling_.per_output, traffic_.total / groups,
-              static_cast<int>(std::min<int64_t>(threads_, Scratch::kTileSpace / slot)));
-    Scratch partials;
-    std::byte* partial = partials.take(work.parts() * slot);
-    work.run([&](int part) {
-      prefetch(work);
-      Scratch scratch;
-      Folder folder(plan_, source_, scratch, shape_.elements, key_bytes_, traffic_);
-      Tile tile(plan_, tiling_);
-      bool merge = false;
-      work.claim(part, [&](int64_t begin, int64_t end) {
-        for (tile.seek(first + begin); begin < end; ++begin, tile.next()) {
-          folder.fold_tile(tile, {partial + part * slot, out.bytes}, std::exchange(merge, true));
-        }
-      });
-    });
-    for (int part = 1; part < work.parts(); ++part) {
-      merge_keys({partial, out.bytes}, partial + part * slot, lane_bytes(plan_.out.dtype));
+    void add(const Tile& tile, bool merge) {
+      first.add(tile, merge);
+      second.add(tile, merge);
     }
-    write(writer, out, partial);
-  }
-
-  void prefetch(const Work& work) const {
-    prefetch_job(plan_, work, source_, source_.num_terms, shape_.elements, tiling_);
-  }
-
-  void write(Writer& writer, Run out, std::byte* keys) const {
-    keys_to_elements(plan_, out, keys);
-    writer.finish({out.to});
-  }
-
-  const Plan& plan_;
-  Source source_;
-  Traffic traffic_;
-  int threads_;
-  TileShape shape_;
-  int64_t key_bytes_;
-  Tiling tiling_;
+    void save(std::byte* to) const {
+      first.save(to);
+      second.save(to + first.bytes());
+    }
+    void load(const std::byte* from, bool merge) {
+      first.load(from, merge);
+      second.load(from + first.bytes(), merge);
+    }
+    void finish() {
+      first.finish();
+      second.finish();
+    }
+  };
 };
 
 }  // namespace
@@ -233,28 +228,15 @@ bool can_reduce_in_place(const Plan& plan) {
   return folds_well(loops, lane_bytes(plan.out.dtype));
 }
 
-void reduce_in_place(const Plan& plan) {
-  Source source;
-  source.list_terms(plan);
-  Reducer(plan, source).run();
+void reduce(Plan& plan, Route route) {
+  const Job job(plan, route, kInPlaceTileBytes);
+  Reducer(job, plan, job.shape, job.traffic.total, job.threads).run(job.key_bytes);
 }
 
-void reduce_tiles(Plan& plan) {
-  leave_a_keyable_sign(plan);
-  Reducer(plan, Source()).run();
-}
-
-/// Both codes of each byte go to one output, so a table gives their keys, with any sign action.
-void reduce_pairs(Plan& plan) {
-  Keying keying = {.kind = Keying::Kind::pairs, .order = plan.order()};
-  const SignMasks<int8_t> sign(std::exchange(plan.program.result.sign, Sign::keep));
-  for (int code = 0; code < 16; ++code) {
-    keying.table[code] = keying.order.key(sign.apply(static_cast<int8_t>(code << 4), true));
-  }
-  pair_nibbles(plan);
-  Source source = {.pairs = &keying};
-  if (can_reduce_in_place(plan)) source.list_terms(plan);
-  Reducer(plan, source).run();
+void reduce_together(Plan& first, Plan& second, Route route) {
+  const TwoJobs jobs = {{first, route, kTwiceReadTileBytes}, {second, route, kTwiceReadTileBytes}};
+  const Job& job = jobs.first;
+  Reducer(jobs, first, job.shape, job.traffic.total, job.threads).run(2 * job.key_bytes);
 }
 
 }  // namespace ndops::cpu

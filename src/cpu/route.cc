@@ -83,7 +83,24 @@ std::optional<Route> choose_windows(const Plan& plan, Mover& mover) {
   return suits ? std::optional(Route::window_tiles) : std::nullopt;
 }
 
+/// Whether each byte of a dense `out` depends on one byte of one input, and on scalars, by steps
+/// that are slower than a look-up.
+bool suits_a_table(const Plan& plan) {
+  const int width = bits(plan.out.dtype);
+  if (width > 8 || plan.rank > 1 || plan.extent[0] * width < 8 * kLeastTableBytes) return false;
+  const auto is_bytes = [&](const Operand& x) {
+    return bits(x.dtype) == width && x.stride[0] == 1 && x.nibble == 0;
+  };
+  const auto moves = [](const Operand& x) { return x.stride[0] != 0; };
+  const auto converts = [](const Step& step) { return is_conversion(step.op); };
+  return is_bytes(plan.out) && plan.extent[0] * width % 8 == 0 &&
+         std::ranges::count_if(plan.inputs(), moves) == 1 &&
+         is_bytes(*std::ranges::find_if(plan.inputs(), moves)) &&
+         (width == 4 || std::ranges::any_of(plan.program.all_steps(), converts));
+}
+
 Route choose_map(const Plan& plan, Mover& mover) {
+  if (suits_a_table(plan)) return Route::table;
   if (plan.rank > 1 && plan.num_inputs > 1 && plan.size() > kRepackLeastElements &&
       !all_inputs(plan, [&](const Operand& x) { return !is_worth_repacking(plan, x); })) {
     return Route::repack;
@@ -104,12 +121,28 @@ Route choose_map(const Plan& plan, Mover& mover) {
 }
 
 Route choose_reduction(const Plan& plan) {
+  if (plan.program.finds_position) return Route::search;
   if (is_small(plan)) return Route::reduce_small;
   if (plan.out.is_packed() && plan.program.num_steps == 0 && plan.out.stride[plan.rank - 1] == 0 &&
       can_pair_nibbles(plan)) {
     return Route::reduce_pairs;
   }
   return can_reduce_in_place(plan) ? Route::reduce_in_place : Route::reduce_tiles;
+}
+
+/// `choose`, unless a test has turned the fast paths off.
+Route take_route(const Plan& plan, Mover& mover) {
+  const Route general = !plan.reduces()               ? Route::tiles
+                        : plan.program.finds_position ? Route::search
+                                                      : Route::reduce_tiles;
+  return overrides.no_fast_paths ? general : choose(plan, mover);
+}
+
+bool have_the_same_loops(const Plan& a, const Plan& b) {
+  const auto equal = [&](const int64_t* x, const int64_t* y) {
+    return std::equal(x, x + a.rank, y);
+  };
+  return a.rank == b.rank && equal(a.extent, b.extent) && equal(a.in[0].stride, b.in[0].stride);
 }
 
 }  // namespace
@@ -120,14 +153,15 @@ Route choose(const Plan& plan, Mover& mover) {
 
 [[gnu::flatten]] void run(Plan& plan) {
   Mover mover;
-  const Route general = plan.reduces() ? Route::reduce_tiles : Route::tiles;
-  const Route route = overrides.no_fast_paths ? general : choose(plan, mover);
+  const Route route = take_route(plan, mover);
   if (overrides.on_route != nullptr) overrides.on_route(route);
   switch (route) {
     case Route::dense:
       return run_dense(plan);
     case Route::blocks:
       return run_blocks(plan);
+    case Route::table:
+      return run_table(plan);
     case Route::windows:
       return mover.run(plan.out.data, {window_source(plan, 0).data}, false,
                        {window_source(plan, 1).data});
@@ -141,13 +175,25 @@ Route choose(const Plan& plan, Mover& mover) {
       return run_tiles(plan);
     case Route::reduce_small:
       return reduce_small(plan);
+    case Route::search:
+      return run_search(plan);
     case Route::reduce_pairs:
-      return reduce_pairs(plan);
     case Route::reduce_in_place:
-      return reduce_in_place(plan);
     case Route::reduce_tiles:
-      return reduce_tiles(plan);
+      return reduce(plan, route);
   }
+}
+
+void run(Plan& first, Plan& second) {
+  Mover mover;
+  const Route route = take_route(first, mover);
+  if (route >= Route::reduce_pairs && have_the_same_loops(first, second) &&
+      take_route(second, mover) == route) {
+    if (overrides.on_route != nullptr) overrides.on_route(route);
+    return reduce_together(first, second, route);
+  }
+  run(first);
+  run(second);
 }
 
 }  // namespace ndops::cpu

@@ -5,15 +5,18 @@
 // The ways to run a plan, and the choice among them.
 namespace ndops::cpu {
 
-/// `tiles` and `reduce_tiles` take any plan, and define the results. The others are only faster.
+/// `tiles`, `reduce_tiles` and `search` take any plan of their kind, and define the results. The
+/// others are only faster.
 enum class Route : uint8_t {
   dense,            ///< One step or none, on one dense loop: a kernel call for each thread.
   blocks,           ///< Any steps, on one dense loop or scalars: block by block, through L1.
+  table,            ///< Any steps from bytes to bytes, on one dense loop and scalars: a look-up.
   windows,          ///< A small copy, sign action or extremum on strided inputs: one kernel call.
   window_tiles,     ///< A large one, tile by tile, still straight to `out`.
   repack,           ///< A small input is copied into the loops' order; then another route runs.
   small,            ///< Any steps, on what fits L1, as one tile with no set-up.
   tiles,            ///< Inputs are gathered into buffers, and the steps run there.
+  search,           ///< Positions are found, in place or in buffers.
   reduce_small,     ///< As `small`, and then folds.
   reduce_pairs,     ///< float4 is folded two elements at a time, with no unpacking.
   reduce_in_place,  ///< Inputs are folded where they lie.
@@ -42,13 +45,16 @@ bool can_reduce_in_place(const Plan& plan);
 
 void run_dense(const Plan& plan);
 void run_blocks(const Plan& plan);
+void run_table(Plan& plan);
 void run_window_tiles(const Plan& plan);
 void run_repacked(Plan& plan);
 void run_small(const Plan& plan);
 void run_tiles(const Plan& plan);
 void reduce_small(Plan& plan);
-void reduce_pairs(Plan& plan);
-void reduce_in_place(const Plan& plan);
-void reduce_tiles(Plan& plan);
+void run_search(Plan& plan);
+/// For the other three routes of a reduction.
+void reduce(Plan& plan, Route route);
+/// The same for two plans that differ only in their extremum and their `out`.
+void reduce_together(Plan& first, Plan& second, Route route);
 
 }  // namespace ndops::cpu

@@ -1,4 +1,4 @@
-// Kernels on dense runs: the steps that are written as vectors, keys, and packing float4.
+// Integer kernels on dense runs: the steps on lanes, tables, keys, and packing float4.
 
 #include "cpu/targets.h"
 
@@ -13,25 +13,26 @@ namespace ndops::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class T, class Action>
-void sign_step(const Step& step, const Run& out, const Input& a, const Input&) {
+void sign_step(const Step& step, const Run& out, const Input& a, const Input&, const Input&) {
   transform<T>(out, Action(step.a.sign), a);
 }
 
 /// The commonest sign actions on integers take one instruction.
 template <class T, Sign kSign>
-void integer_sign_step(const Step&, const Run& out, const Input& a, const Input&) {
+void integer_sign_step(const Step&, const Run& out, const Input& a, const Input&, const Input&) {
   transform<T>(
       out, [](Vec<T> x) HWY_ATTR { return kSign == Sign::neg ? hn::Neg(x) : hn::Abs(x); }, a);
 }
 
 template <class T, class Choice>
-void bare_extremum_step(const Step& step, const Run& out, const Input& a, const Input& b) {
+void bare_extremum_step(const Step& step, const Run& out, const Input& a, const Input& b,
+                        const Input&) {
   transform<T>(out, Choice(step.to), a, b);
 }
 
 /// Any extremum: both sign actions, and the whole of `Order::key`.
 template <class T, class Action>
-void extremum_step(const Step& step, const Run& out, const Input& a, const Input& b) {
+void extremum_step(const Step& step, const Run& out, const Input& a, const Input& b, const Input&) {
   const Action first(step.a.sign), second(step.b.sign);
   const OrderKey<T> key(order_of(*as_extremum(step.op), step.to));
   const auto winner = [=](Vec<T> x, Vec<T> y) HWY_ATTR {
@@ -42,16 +43,10 @@ void extremum_step(const Step& step, const Run& out, const Input& a, const Input
   transform<T>(out, winner, a, b);
 }
 
-template <class T>
-void add_step(const Step&, const Run& out, const Input& a, const Input& b) {
-  transform<T>(
-      out, [](Vec<T> x, Vec<T> y) HWY_ATTR { return hn::Add(x, y); }, a, b);
-}
-
 /// `table[index]`, for indices below 128.
-NDOPS_PERMUTE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int8_t> index) {
+NDOPS_PERMUTE Vec<int8_t> look_up(const uint8_t* table, Vec<int8_t> index) {
   const Tag<int8_t> d;
-  const auto* entries = reinterpret_cast<const int8_t*>(table.data());
+  const auto* entries = reinterpret_cast<const int8_t*>(table);
 #if HWY_TARGET <= HWY_AVX3_DL
   return hn::TwoTablesLookupLanes(d, hn::LoadU(d, entries), hn::LoadU(d, entries + 64),
                                   hn::IndicesFromVec(d, index));
@@ -67,19 +62,19 @@ NDOPS_PERMUTE Vec<int8_t> look_up(const std::array<uint8_t, 128>& table, Vec<int
 #endif
 }
 
-void rank_step(const Step&, const Run& out, const Input& codes, const Input&) {
+void rank_step(const Step&, const Run& out, const Input& codes, const Input&, const Input&) {
   const auto rank = [](Vec<int8_t> code) HWY_ATTR {
     const Vec<int8_t> nan = splat<int8_t>(0x80);
-    const Vec<int8_t> height = look_up(kHiFloat8.rank, hn::AndNot(nan, code));
+    const Vec<int8_t> height = look_up(kHiFloat8.rank.data(), hn::AndNot(nan, code));
     return hn::IfNegativeThenElse(code, hn::Or(hn::Neg(height), nan), height);
   };
   transform<int8_t>(out, rank, codes);
 }
 
-void unrank_step(const Step&, const Run& out, const Input& lanes, const Input&) {
+void unrank_step(const Step&, const Run& out, const Input& lanes, const Input&, const Input&) {
   const auto code = [](Vec<int8_t> lane) HWY_ATTR {
     const Vec<int8_t> sign = splat<int8_t>(0x80);
-    return hn::OrAnd(look_up(kHiFloat8.code, hn::AndNot(sign, hn::Abs(lane))), lane, sign);
+    return hn::OrAnd(look_up(kHiFloat8.code.data(), hn::AndNot(sign, hn::Abs(lane))), lane, sign);
   };
   transform<int8_t>(out, code, lanes);
 }
@@ -92,10 +87,6 @@ StepKernel* kernel_of_width(const Step& step, DType dtype) {
            : step.a.sign == Sign::abs ? integer_sign_step<T, Sign::abs>
                                       : sign_step<T, IntegerSign<T>>;
   }
-  if (step.op == Opcode::add) {
-    return !is_float(dtype) ? add_step<T> : sizeof(T) == 4 ? add_step<float> : add_step<double>;
-  }
-  if (!as_extremum(step.op)) throw std::logic_error("this opcode has no CPU kernel");
   if (is_bare_extremum(step)) {
     return with_extremum<T>(*as_extremum(step.op), dtype, []<class Choice>() -> StepKernel* {
       return bare_extremum_step<T, Choice>;
@@ -107,11 +98,21 @@ StepKernel* kernel_of_width(const Step& step, DType dtype) {
 
 }  // namespace
 
-StepKernel* vector_kernel(const Step& step) {
+StepKernel* lane_kernel(const Step& step) {
   if (step.op == Opcode::rank) return rank_step;
   if (step.op == Opcode::unrank) return unrank_step;
   const DType dtype = real_part(step.to);
   return with_lane(lane_bytes(dtype), [&]<class T>(T) { return kernel_of_width<T>(step, dtype); });
+}
+
+void look_up_run(const Run& run, const Input& from, const uint8_t* table) {
+  alignas(kLine) uint8_t own[256];  // No store can change a copy, so it stays in registers.
+  std::copy_n(table, sizeof own, own);
+  const auto entry = [&](Vec<int8_t> x) HWY_ATTR {
+    const Vec<int8_t> index = hn::And(x, splat<int8_t>(0x7F));
+    return hn::IfNegativeThenElse(x, look_up(own + 128, index), look_up(own, index));
+  };
+  transform<int8_t, Loop::rolled>(run, entry, from);
 }
 
 void copy_run(const Run& run, const Input& from) {
@@ -121,7 +122,7 @@ void copy_run(const Run& run, const Input& from) {
 
 void merge_keys(const Run& keys, const std::byte* more, int width) {
   with_lane(width, [&]<class T>(T) {
-    bare_extremum_step<T, SignedExtremum<T, Extremum::maximum>>({}, keys, {keys.to}, {more});
+    bare_extremum_step<T, SignedExtremum<T, Extremum::maximum>>({}, keys, {keys.to}, {more}, {});
   });
 }
 
@@ -182,7 +183,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ndops::cpu {
 
-StepKernel* vector_kernel(const Step& step) { NDOPS_DISPATCH(vector_kernel, step); }
+StepKernel* lane_kernel(const Step& step) { NDOPS_DISPATCH(lane_kernel, step); }
+void look_up_run(const Run& run, const Input& from, const uint8_t* table) {
+  NDOPS_DISPATCH(look_up_run, run, from, table);
+}
 void copy_run(const Run& run, const Input& from) { NDOPS_DISPATCH(copy_run, run, from); }
 void merge_keys(const Run& keys, const std::byte* more, int width) {
   NDOPS_DISPATCH(merge_keys, keys, more, width);

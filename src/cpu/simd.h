@@ -155,10 +155,13 @@ HWY_INLINE void prefetch(const std::byte* base, int64_t offset) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset));
 }
 
+/// Unrolling pays only where a vector takes an instruction or two.
+enum class Loop : uint8_t { unrolled, rolled };
+
 /// Fills `run`, of a vector or more, with `vector(at)`. Long runs get aligned stores between an
 /// unaligned head and tail. Those two overlap the rest but are computed first, so any step can run
 /// in place.
-template <class Whole, class Prefetch>
+template <Loop kLoop = Loop::unrolled, class Whole, class Prefetch>
 HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector,
                      const Prefetch& fetch_ahead) {
   const Tag<uint8_t> d;
@@ -170,13 +173,19 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector,
   const auto head = hn::BitCast(d, vector(0)), tail = hn::BitCast(d, vector(last));
   int64_t at = first;
   const auto body = [&](int64_t end, const auto& put) HWY_ATTR {
-    const int64_t last_line = end - kLine;
-    HWY_UNROLL(2)
-    for (; at <= last_line; at += kLine) {
-      fetch_ahead(at);
-      for (int64_t i = 0; i < kLine; i += kVector) put(vector(at + i), run.to + at + i);
+    if constexpr (kLoop == Loop::unrolled) {
+      const int64_t last_line = end - kLine;
+      HWY_UNROLL(2)
+      for (; at <= last_line; at += kLine) {
+        fetch_ahead(at);
+        for (int64_t i = 0; i < kLine; i += kVector) put(vector(at + i), run.to + at + i);
+      }
+      if (kVector == kLine) return;
     }
-    for (; kVector < kLine && at + kVector <= end; at += kVector) put(vector(at), run.to + at);
+    for (; at <= end - kVector; at += kVector) {
+      if (kLoop == Loop::rolled) fetch_ahead(at);
+      put(vector(at), run.to + at);
+    }
   };
   if (!(run.stream && align)) {
     if (last > kVector) body(run.bytes - 1, [](auto v, std::byte* to) HWY_ATTR { store(v, to); });
@@ -192,14 +201,14 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector,
 }
 
 /// run[i] = f(from[i]...)
-template <class T, class F, class... Inputs>
+template <class T, Loop kLoop = Loop::unrolled, class F, class... Inputs>
 HWY_INLINE void transform(const Run& run, const F f, const Inputs&... from) {
   if (run.bytes < kVector) {
     const auto v = f(hn::BitCast(Tag<T>(), load_bytes(from.data, run.bytes))...);
     return store_bytes(hn::BitCast(Tag<uint8_t>(), v), run.to, run.bytes);
   }
   // Field by field: one wide load of what the caller has just stored in parts would stall.
-  fill(
+  fill<kLoop>(
       {run.to, run.bytes, run.stream}, sizeof(T),
       [&, ... data = from.data](int64_t at) HWY_ATTR { return f(load<T>(data + at)...); },
       [... data = from.data, ... ahead = from.ahead](int64_t at)

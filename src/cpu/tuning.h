@@ -130,5 +130,23 @@ inline constexpr int64_t kLongRowVectors = 12;
 inline constexpr int64_t kHalvedBytes = 4 << 10;
 /// In cache, short rows are folded in bands of this size, so that a column stays in a register.
 inline constexpr int64_t kBandBytes = 2 << 10;
+/// A tile that two reductions read in turn stays in L1.
+inline constexpr int64_t kTwiceReadTileBytes = 32 << 10;
+
+// Searches.
+
+/// The most columns that are searched together, and the most candidates in a tile.
+inline constexpr int64_t kSearchStripBytes = 4 << 10, kMostCandidates = 4096;
+/// Deep tiles leave few candidates to merge: where they are read in place, and through buffers.
+inline constexpr int64_t kInPlaceSearchBytes = 4 << 20, kSearchTileBytes = 32 << 10;
+inline constexpr int64_t kSearchTilesPerThread = 1;
+/// From this many elements, shorter rows or columns are transposed before they are searched.
+inline constexpr int64_t kLeastTransposedSearch = 256, kShortSearchRowBytes = 32,
+                         kShortSearchColumnsBytes = 32;
+
+// Tables.
+
+/// From this many bytes, it pays to run the steps on every code first.
+inline constexpr int64_t kLeastTableBytes = 2 << 10;
 
 }  // namespace ndops::cpu

@@ -16,6 +16,9 @@ void launch_map(const Gpu& gpu, const Job& job, int bits, uint32_t row_length);
 /// Any map. `job` describes the operands of `plan`.
 void launch_general(const Gpu& gpu, const Job& job, const Plan& plan);
 
+/// A plan of any size that finds positions in its one input, with no step but ranking hifloat8.
+void launch_search(const Gpu& gpu, const Plan& plan, int device);
+
 /// A reduction's axes in four groups, any of which may be 1.
 struct Reduction {
   uint32_t slabs;    ///< Kept: the axes outside all of the below.

@@ -118,16 +118,27 @@ void run_piece(const Gpu& gpu, const Plan& plan, bool merge) {
   run_piece(gpu, piece, merge || plan.out.stride[axis] == 0);
 }
 
-/// The reduction kernels run only steps on lanes, so a map stores the program's results for them.
+/// Whether a reduction's kernel can run its steps.
+bool reduces_directly(const Plan& plan) {
+  if (!plan.program.finds_position) return is_packable(plan);
+  const auto ranks = [](const Step& step) { return step.op == Opcode::rank; };
+  return !plan.in[0].on_host && std::ranges::all_of(plan.program.all_steps(), ranks);
+}
+
+void launch(const Gpu& gpu, const Plan& plan, int device) {
+  plan.program.finds_position ? launch_search(gpu, plan, device) : run_piece(gpu, plan, false);
+}
+
+/// For any other reduction, a map stores the program's results first.
 void reduce_stored(const Gpu& gpu, const Plan& plan, int device) {
-  const DType dtype = plan.out.dtype;
+  const DType dtype = plan.program.dtype;
   const std::shared_ptr<void> memory = allocate((plan.size() * bits(dtype) / 8 + 4) & -4, device);
   Plan map = plan;
   map.out = {static_cast<std::byte*>(memory.get()), dtype};
   for (int64_t axis = plan.rank - 1, stride = 1; axis >= 0; stride *= plan.extent[axis--]) {
     map.out.stride[axis] = stride;
   }
-  Builder(map.program).store_instead(dtype);
+  Builder(map.program).store_instead();
   run_piece(gpu, map, false);
 
   Plan reduction = plan;
@@ -135,15 +146,16 @@ void reduce_stored(const Gpu& gpu, const Plan& plan, int device) {
   reduction.in[0] = map.out;
   reduction.program = {};
   Builder(reduction.program).reduce(*plan.program.reduction, Builder::input(0, dtype));
-  run_piece(gpu, reduction, false);
+  reduction.program.finds_position = plan.program.finds_position;
+  launch(gpu, reduction, device);
 }
 
 }  // namespace
 
 void run(const Plan& plan, int device) {
   const Gpu gpu(device);
-  plan.reduces() && !is_packable(plan) ? reduce_stored(gpu, plan, device)
-                                       : run_piece(gpu, plan, false);
+  plan.reduces() && !reduces_directly(plan) ? reduce_stored(gpu, plan, device)
+                                            : launch(gpu, plan, device);
 }
 
 }  // namespace ndops::cuda

@@ -39,4 +39,8 @@ inline constexpr uint32_t kFillSteps = 2;
 inline constexpr uint32_t kWaveSteps = 16;
 inline constexpr uint32_t kWaves = 8;
 
+/// A search aims at this many threads for each multiprocessor. Each reads at least this many
+/// elements, or merges this many candidates.
+inline constexpr int kSearchThreads = 2048, kSearchFanIn = 32;
+
 }  // namespace ndops::cuda

@@ -239,7 +239,8 @@ class Fusion final : Signature, public Operator {
     std::vector<DType> dtypes;
     for (const Vertex& vertex : graph_.vertices) {
       std::optional<DType> dtype;
-      for (const int input : vertex.inputs) {
+      const size_t conditions = vertex.node->op != nullptr ? vertex.node->op->num_conditions : 0;
+      for (const int input : std::span(vertex.inputs).subspan(conditions)) {
         if (graph_[input].node->constant) continue;
         dtype = dtype ? promote(*dtype, dtypes[input]) : dtypes[input];
         if (!dtype) return std::nullopt;

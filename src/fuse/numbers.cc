@@ -14,8 +14,9 @@ Tensor apply_in(DType dtype, const Builtin& op, Args args, size_t result) {
   View views[kMaxOperands];
   const View* inputs[kMaxOperands];
   for (size_t i = 0; i < op.num_inputs; ++i) {
-    elements[i] = to_element(number_in(*args.tensors[i]), dtype, {op.info.function});
-    inputs[i] = &(views[i] = View(static_cast<void*>(&elements[i]), dtype, {}));
+    const DType own = i < op.num_conditions ? DType::bool_ : dtype;
+    elements[i] = to_element(number_in(*args.tensors[i]), own, {op.info.function});
+    inputs[i] = &(views[i] = View(static_cast<void*>(&elements[i]), own, {}));
   }
   args.tensors = {inputs, op.num_inputs};
   const size_t count = op.info.outputs.size();
@@ -45,9 +46,10 @@ std::variant<Number, Tensor> apply_to_numbers(const Operator& op, const Args& ar
   }
   DType widest = DType::int64;  // Of int64, uint64 and float64, which DType has in that order.
   for (const View* x : args.tensors) widest = std::max(widest, x->dtype);
+  if (!op.result_dtype(widest, args.dtype)) widest = DType::float64;  // As Python's 1 / 3 is.
   const Tensor y = apply_in(widest, *builtin, args, result);
   if (op.has(Param::Kind::dtype) || bits(y.dtype) != 64) return y;
-  if (is_integer(y.dtype)) {
+  if (is_integer(y.dtype) && op.result_dtype(DType::float64, args.dtype)) {
     // float64 is off by at most 2^12 here, and a result that has wrapped is off by 2^64.
     const double rounded = approximate(apply_in(DType::float64, *builtin, args, result));
     if (std::abs(rounded - approximate(y)) > 0x1p32) {

@@ -119,15 +119,16 @@ class Compiler {
       return read(std::move(input));
     }
     if (vertex.selection != nullptr) return values_[{vertex.inputs[0], operands_path(use)}];
+    const Elementwise& op = *vertex.elementwise;
     const DType common = types_[index].operands;
     Operands operands = {vertex.node->attributes, vertex.node->result};
     for (size_t i = 0; i < vertex.inputs.size(); ++i) {
       const int input = vertex.inputs[i];
       operands.values[i] = types_[input].is_number
-                               ? read({input, {}, common, vertex.elementwise->extremum_at(i)})
+                               ? read({input, {}, op.dtype_at(i, common), op.extremum_at(i)})
                                : values_[{input, path}];
     }
-    return vertex.elementwise->lower(builder_, operands, common);
+    return op.lower(builder_, operands, common);
   }
 
   Value read(Pass::Input input) {

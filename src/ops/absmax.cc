@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kName = "absmax";
 constexpr const char* kDetails =
-    R"(It is of all elements, over `axes`, or in each `block`, in one pass.
+    R"(It is of all elements, along `axis`, or in each `block`, in one pass.
 
 `block` is (rows, columns) over the last two axes, and blocks at the edges may be ragged. A signed
 integer gives the unsigned type of its width, and no elements give 0.
@@ -17,10 +17,8 @@ array([[3. , 2. ],
        [0.5, 8. ]])
 )";
 
-constexpr auto kParams = signature({{"x", Param::Kind::tensor},
-                                    {"axes", Param::Kind::indices, false},
-                                    {"keep_dims", Param::Kind::flag, false, false},
-                                    {"block", Param::Kind::list, false}});
+constexpr auto kParams = signature(
+    {{"x", Param::Kind::tensor}, kAxesParam, kKeepDimsParam, {"block", Param::Kind::list, false}});
 constexpr Output kOutputs[] = {{.joiner = "reduce_max"}};
 
 constexpr struct AbsMax final : Reduction {
@@ -63,7 +61,7 @@ constexpr struct AbsMax final : Reduction {
 
 }  // namespace
 
-constinit const Operator& kAbsMax = kOperator;
+NDOPS_LIST(absmax, kOperator)
 
 Tensor absmax(const View& x, Axes axes, bool keep_dims) {
   return evaluate(kOperator, {.lists = {axes}, .flags = {keep_dims}}, x);

@@ -34,7 +34,7 @@ constexpr struct Cast final : Elementwise {
 
 }  // namespace
 
-constinit const Operator& kCast = kOperator;
+NDOPS_LIST(cast, kOperator)
 
 Tensor cast(const View& x, DType dtype, bool saturate) {
   return evaluate(kOperator, {.flags = {saturate}, .dtype = dtype}, x);

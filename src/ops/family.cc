@@ -13,9 +13,9 @@ namespace {
 
 /// The plain number that is input `i`, as an element of `dtype`.
 [[gnu::noinline]] ElementBits element_for(const Elementwise& op, const Args& args, size_t i,
-                                          DType dtype) {
-  return to_element(number_in(*args.tensors[i]), dtype, {op.info.function, op.info.params[i].name},
-                    op.extremum_at(i));
+                                          DType common) {
+  return to_element(number_in(*args.tensors[i]), op.dtype_at(i, common),
+                    {op.info.function, op.info.params[i].name}, op.extremum_at(i));
 }
 
 [[gnu::noinline]] void broadcast_with(const View& x, std::string_view function, Inferred& result) {
@@ -41,9 +41,14 @@ void Builtin::refuse_dtype(const Args& args, DType common) const {
 }
 
 DType Builtin::promote_inputs(const Args& args) const {
-  if (const std::optional<DType> common = common_dtype(args.tensors)) return *common;
+  if (const View& x = *args.tensors[0];
+      num_conditions > 0 && !x.is_number && x.dtype != DType::bool_) {
+    fail(Error::Kind::dtype, "{}: {} has dtype {}; expected bool", info.function,
+         info.params[0].name, name(x.dtype));
+  }
+  if (const auto common = common_dtype(args.tensors.subspan(num_conditions))) return *common;
   std::string dtypes;
-  for (size_t i = 0; i < num_inputs; ++i) {
+  for (size_t i = num_conditions; i < num_inputs; ++i) {
     if (args.tensors[i]->is_number) continue;
     dtypes += fmt::format(fmt::runtime(dtypes.empty() ? "{} has dtype {}" : " but {} has {}"),
                           info.params[i].name, name(args.tensors[i]->dtype));
@@ -68,7 +73,7 @@ void Elementwise::infer(const Args& args, std::span<Inferred> results) const {
     const View& x = *args.tensors[i];
     if (x.is_number) [[unlikely]]
       element_for(*this, args, i, result.operands);
-    if (i > 0 && !x.shape.empty() && x.shape != result.shape)
+    if (i != num_conditions && !x.shape.empty() && x.shape != result.shape)
       broadcast_with(x, info.function, result);
   }
   for (Inferred& other : results.subspan(1)) other = result;
@@ -84,7 +89,8 @@ void Elementwise::infer(const Args& args, std::span<Inferred> results) const {
     ElementBits numbers[kMaxOperands];
     for (size_t i = 0; i < num_inputs; ++i) {
       if (const View& x = *args.tensors[i]; x.is_number) [[unlikely]] {
-        add_input(plan, numbers[i] = element_for(*this, args, i, first.operands), first.operands);
+        add_input(plan, numbers[i] = element_for(*this, args, i, first.operands),
+                  dtype_at(i, first.operands));
       } else {
         add_input(plan, x);
       }
@@ -118,6 +124,7 @@ View Selection::restride(const Args& args, const View& view, const Dims& x,
 void Selection::infer(const Args& args, std::span<Inferred> results) const {
   start(args, results[0]);
   select_shape(args, args.tensors[0]->shape, results[0].shape);
+  if (layout_ == Layout::row_major) results[0].like = nullptr;
 }
 
 void Selection::launch(const Args& args, const Inferred& first,

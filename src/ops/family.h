@@ -35,6 +35,7 @@ consteval std::array<Param, N> signature(const Param (&params)[N]) {
                                             : Args::kMaxNumbers;
     if (param.slot >= room) throw std::length_error("too many parameters of one kind");
     if (param.kind == tensor && param.slot != int(i)) throw std::logic_error("tensors come first");
+    if (param.is_condition && i > 0) throw std::logic_error("a condition comes first");
   }
   return numbered;
 }
@@ -42,6 +43,16 @@ consteval std::array<Param, N> signature(const Param (&params)[N]) {
 inline constexpr auto kUnary = signature({{"x", Param::Kind::tensor}});
 inline constexpr auto kBinary =
     signature({{"x1", Param::Kind::tensor}, {"x2", Param::Kind::tensor}});
+
+inline constexpr Param kAxesParam = {
+    .name = "axes", .kind = Param::Kind::indices, .required = false, .alias = "axis"};
+inline constexpr Param kKeepDimsParam = {
+    .name = "keep_dims", .kind = Param::Kind::flag, .required = false, .alias = "keepdims"};
+
+/// The result's dtype for an operator that needs an order, which complex numbers lack.
+constexpr std::optional<DType> if_real(DType x) {
+  return is_complex(x) ? std::nullopt : std::optional(x);
+}
 
 /// What an operator's steps start from.
 struct Operands {
@@ -64,11 +75,12 @@ class Builtin : public Operator {
   }
   ~Builtin() = default;
 
-  /// Checks the dtypes, and gives `result` its own, and the first input's shape and order.
+  /// Checks the dtypes, and gives `result` its own, and the shape and order of the first input that
+  /// is no condition.
   void start(const Args& args, Inferred& result) const {
-    const View& x = *args.tensors[0];
+    const View& x = *args.tensors[num_conditions];
     const auto differs = [&](const View* y) { return y->is_number || y->dtype != x.dtype; };
-    bool mixed = x.is_number;
+    bool mixed = x.is_number || num_conditions > 0;
     for (size_t i = 1; i < num_inputs; ++i) mixed |= differs(args.tensors[i]);
     result.operands = mixed ? promote_inputs(args) : x.dtype;
     const std::optional<DType> dtype = result_dtype(result.operands, args.dtype);
@@ -92,9 +104,13 @@ class Elementwise : public Builtin {
   /// a valid plain number there, in every dtype.
   virtual std::optional<Extremum> extremum_at(size_t /*operand*/) const { return std::nullopt; }
 
+  /// The dtype that an operand takes, given the one in which they meet.
+  DType dtype_at(size_t operand, DType common) const {
+    return operand < num_conditions ? DType::bool_ : common;
+  }
   /// Promotes the operands, and emits the steps.
   Value lower(Builder& program, Operands& x, DType common) const {
-    for (Value& value : std::span(x.values, num_inputs)) {
+    for (Value& value : std::span(x.values + num_conditions, x.values + num_inputs)) {
       if (value.dtype() != common) value = program.cast(value, common);
     }
     return emit(program, x);
@@ -110,27 +126,11 @@ class Elementwise : public Builtin {
               std::span<const View* const> outs) const final;
 };
 
-/// Keeps the larger or the smaller of each pair.
-class PairwiseExtremum final : public Elementwise {
- public:
-  constexpr PairwiseExtremum(Extremum which, const Info& info) : Elementwise(info), which_(which) {}
-
-  std::optional<DType> result_dtype(DType x, DType) const override {
-    return is_complex(x) ? std::nullopt : std::optional(x);
-  }
-  Value emit(Builder& program, const Operands& x) const override {
-    return program.extremum(which_, x[0], x[1]);
-  }
-  std::optional<Extremum> extremum_at(size_t) const override { return which_; }
-
- private:
-  Extremum which_;
-};
-
 /// Copies elements that other strides could reach. It has one result, of the input's rank.
 class Selection : public Builtin {
  public:
-  /// Checks the attributes for an input of shape `x`, and gives the result's.
+  /// Checks the attributes for an input of shape `x`, and turns `shape` from that into the
+  /// result's.
   virtual void select_shape(const Args& args, const Dims& x, Dims& shape) const = 0;
   virtual AxisSource source(const Args& args, const Dims& x, int axis) const = 0;
 
@@ -140,10 +140,16 @@ class Selection : public Builtin {
   std::optional<DType> result_dtype(DType x, DType) const final { return x; }
 
  protected:
-  constexpr explicit Selection(const Info& info) : Builtin(info, Family::selection) {}
+  /// Whether front ends may lay the result out in the input's memory order.
+  enum class Layout : uint8_t { as_input, row_major };
+
+  constexpr explicit Selection(const Info& info, Layout layout = Layout::as_input)
+      : Builtin(info, Family::selection), layout_(layout) {}
   ~Selection() = default;
 
  private:
+  Layout layout_;
+
   void infer(const Args& args, std::span<Inferred> results) const final;
   void launch(const Args& args, const Inferred& first,
               std::span<const View* const> outs) const final;
@@ -160,7 +166,7 @@ class Reduction : public Builtin {
  public:
   /// Checks the attributes for an input of shape `x`.
   virtual Grouping grouping(const Args& args, Ints x) const = 0;
-  /// Any steps on the input, and then `program.reduce`.
+  /// Any steps on the input, and then `program.reduce` or `program.search`.
   virtual void emit(Builder& program, const Operands& x) const = 0;
   /// The stored bits of the result for no elements.
   virtual uint64_t empty_result(Extremum which, DType dtype) const {
@@ -203,5 +209,29 @@ Expr trace(const Operator& op, const Args& attributes, const Exprs&... inputs) {
   const Expr list[] = {inputs...};
   return Expr::apply(op, list, attributes);
 }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+
+/// Gives the catalogue an operator under the name of its function.
+#define NDOPS_LIST(function, op)           \
+  namespace listed {                       \
+  constinit const Operator& function = op; \
+  }
+
+/// The same, with the three functions of an operator that has no attributes.
+#define NDOPS_UNARY(function, op)                                                  \
+  NDOPS_LIST(function, op)                                                         \
+  Tensor function(const View& x) { return evaluate(op, {}, x); }                   \
+  void function(const View& x, const View& out) { evaluate_into(out, op, {}, x); } \
+  Expr function(const Expr& x) { return trace(op, {}, x); }
+#define NDOPS_BINARY(function, op)                                                     \
+  NDOPS_LIST(function, op)                                                             \
+  Tensor function(const View& x1, const View& x2) { return evaluate(op, {}, x1, x2); } \
+  void function(const View& x1, const View& x2, const View& out) {                     \
+    evaluate_into(out, op, {}, x1, x2);                                                \
+  }                                                                                    \
+  Expr function(const Expr& x1, const Expr& x2) { return trace(op, {}, x1, x2); }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace ndops

@@ -56,6 +56,15 @@ inline void execute(Plan& plan, Device device) {
   }
 }
 
+/// The same for two reductions of one input over the same loops. The CPU reads it only once.
+inline void execute(Plan& first, Plan& second, Device device) {
+  simplify(first);
+  simplify(second);
+  if (!device.is_cuda()) return cpu::run(first, second);
+  cuda::run(first, device.index);
+  cuda::run(second, device.index);
+}
+
 /// Runs a map whose loops are `out`'s shape and whose inputs are bound.
 inline void execute_into(Plan& plan, const View& out) {
   bind(plan, plan.out, out);

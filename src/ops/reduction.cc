@@ -7,7 +7,7 @@
 namespace ndops {
 namespace {
 
-void reduce_axes(Plan& plan, uint32_t axes, const View& out) {
+void bind_reduced(Plan& plan, uint32_t axes, const View& out) {
   point(plan.out, out);
   const bool keep_dims = out.rank() == plan.rank;
   for (int axis = 0, own = 0; axis < plan.rank; ++axis) {
@@ -15,7 +15,24 @@ void reduce_axes(Plan& plan, uint32_t axes, const View& out) {
     plan.out.stride[axis] = reduced ? 0 : out.strides[own];
     own += keep_dims || !reduced;
   }
-  execute(plan, out.device);
+  if (!plan.program.finds_position) return;
+  point(plan.position, View());
+  for (int64_t axis = plan.rank - 1, count = 1; axis >= 0; --axis) {
+    const bool reduced = (axes >> axis & 1) != 0;
+    plan.position.stride[axis] = reduced ? std::exchange(count, count * plan.extent[axis]) : 0;
+  }
+}
+
+/// Two results in one pass. Out of line, so that a lone reduction's stack holds only one plan.
+template <class Load>
+[[gnu::noinline]] void reduce_twice(const Load& load, uint32_t axes,
+                                    std::span<const View* const> outs) {
+  Plan plans[2];
+  for (size_t i = 0; i < 2; ++i) {
+    load(plans[i], i);
+    bind_reduced(plans[i], axes, *outs[i]);
+  }
+  execute(plans[0], plans[1], outs[0]->device);
 }
 
 /// Splits the loop `axis` into blocks and a reduced loop inside each. It keeps the whole blocks or
@@ -75,18 +92,23 @@ void Reduction::infer(const Args& args, std::span<Inferred> results) const {
                                         std::span<const View* const> outs) const {
   if (is_empty(first.shape)) return;
   const View& x = *args.tensors[0];
+  const auto load = [&](Plan& plan, size_t result) {
+    set_loops(plan, x.shape);
+    add_input(plan, x);
+    Builder program(plan.program);
+    emit(program, {args, result, {Builder::input(0, x.dtype)}});
+  };
+  if (outs.size() == 2 && !is_empty(x.shape)) {
+    const Grouping groups = grouping(args, x.shape);
+    if (groups.block.empty()) return reduce_twice(load, groups.axes, outs);
+  }
   for (size_t result = 0; result < outs.size(); ++result) {
-    const auto load = [&](Plan& plan) {
-      set_loops(plan, x.shape);
-      add_input(plan, x);
-      Builder program(plan.program);
-      emit(program, {args, result, {Builder::input(0, x.dtype)}});
-    };
-    run(std::cref(load), args, *outs[result]);
+    const auto load_one = [&](Plan& plan) { load(plan, result); };
+    run(std::cref(load_one), args, *outs[result]);
   }
 }
 
-void Reduction::run(const Load& load, const Args& args, const View& out) const {
+[[gnu::noinline]] void Reduction::run(const Load& load, const Args& args, const View& out) const {
   Plan plan;
   load(plan);
   if (plan.size() == 0) {
@@ -94,8 +116,9 @@ void Reduction::run(const Load& load, const Args& args, const View& out) const {
     return assign(View(static_cast<const void*>(&element), out.dtype, {}), out);
   }
   const Grouping groups = grouping(args, Ints(plan.extent, plan.rank));
-  groups.block.empty() ? reduce_axes(plan, groups.axes, out)
-                       : reduce_blocks(plan, load, groups.block, out);
+  if (!groups.block.empty()) return reduce_blocks(plan, load, groups.block, out);
+  bind_reduced(plan, groups.axes, out);
+  execute(plan, out.device);
 }
 
 }  // namespace ndops

@@ -54,36 +54,6 @@ void check_block(std::string_view function, Ints shape, Ints block) {
   }
 }
 
-View sliced(const View& x, Ints begin, Ints end, Ints axes, Ints steps, std::string_view function) {
-  if (begin.size() != axes.size() || end.size() != axes.size() || steps.size() != axes.size()) {
-    fail(Error::Kind::value,
-         "{}: the starts, ends, axes and steps have {}, {}, {} and {} values; expected as many in "
-         "each",
-         function, begin.size(), end.size(), axes.size(), steps.size());
-  }
-  if (x.rank() == 0 && !axes.empty()) {
-    fail(Error::Kind::axis, "{}: x is a scalar; expected rank 1 or more", function);
-  }
-  axis_set(function, x.shape, axes, true);
-  View view = x;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const auto axis = static_cast<int>(axes[i] < 0 ? axes[i] + x.rank() : axes[i]);
-    const int64_t extent = x.shape[axis], step = steps[i], backwards = step < 0;
-    if (step == 0) fail(Error::Kind::value, "{}: step is 0; expected any other", function);
-    const auto place = [&](int64_t bound) {
-      return std::clamp(bound < 0 ? bound + extent : bound, -backwards, extent - backwards);
-    };
-    const int64_t first = place(begin[i]), distance = place(end[i]) - first;
-    const bool any = backwards ? distance < 0 : distance > 0;
-    view.shape[axis] = any ? (distance + (backwards ? 1 : -1)) / step + 1 : 0;
-    // Where elements remain, the products below stay within the view's reach.
-    if (std::ranges::count(view.shape, 0) > 0) continue;
-    view.offset += first * x.strides[axis];
-    if (view.shape[axis] > 1) view.strides[axis] *= step;
-  }
-  return view;
-}
-
 void reduce_shape(uint32_t axes, bool keep_dims, Dims& shape) {
   int rank = 0;
   for (int axis = 0; axis < shape.size(); ++axis) {

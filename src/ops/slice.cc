@@ -70,7 +70,7 @@ constexpr struct Slice final : Selection {
 
 }  // namespace
 
-constinit const Operator& kSlice = kOperator;
+NDOPS_LIST(slice, kOperator)
 
 Tensor slice(const View& x, Ints offsets, Ints size) {
   return evaluate(kOperator, {.lists = {offsets, size}}, x);

@@ -35,15 +35,23 @@ class Builder {
     if (!is_complex(x.dtype())) return with_sign(x, Sign::abs);
     return unary(Opcode::modulus, signed_by(x, Sign::keep), real_part(x.dtype()));
   }
-  /// The operands of this and of `arithmetic` have one dtype.
+  /// The operands of this and of the next three have one dtype.
   Value extremum(Extremum which, Value a, Value b) {
     a = lanes(a);
     b = lanes(b);
     const Opcode op = which == Extremum::maximum ? Opcode::maximum : Opcode::minimum;
-    return {append(op, a, b, a.dtype(), a.dtype(), false), a.dtype(), a.ranked()};
+    return {append({op, a.dtype(), a.dtype()}, a, b, a), a.dtype(), a.ranked()};
   }
-  /// The exact result, rounded once to the dtype.
+  /// The exact result, rounded once to the dtype. An opcode of one operand takes it twice.
   Value arithmetic(Opcode op, Value a, Value b);
+  /// A comparison, or the test of an operand that is given twice. It holds for a complex number if
+  /// `equal` or `is_zero` holds for both parts, or another test for either.
+  Value predicate(Opcode op, Value a, Value b, bool negated = false);
+  Value select(Value condition, Value a, Value b);
+  /// Whether `x` is nonzero.
+  Value truth(Value x) {
+    return x.dtype() == DType::bool_ ? x : predicate(Opcode::is_zero, x, x, true);
+  }
   Value cast(Value x, DType to, bool saturate = false) {
     return x.dtype() == to && !saturate ? x : convert(x, to, saturate);
   }
@@ -52,11 +60,17 @@ class Builder {
   void store(Value result) { finish(codes(result), std::nullopt); }
   /// Ends it with the extremum of `result` for `out`.
   void reduce(Extremum which, Value result) { finish(lanes(result), which); }
-  /// Ends a finished reduction again: as a map, or with its sign applied by a step.
-  void store_instead(DType dtype) { store(result(dtype)); }
-  void apply_result_sign(DType dtype) {
-    finish(with_sign_applied(result(dtype)), program_.reduction);
+  /// Ends it with the position of that extremum.
+  void search(Extremum which, Value result) {
+    finish(with_sign_applied(lanes(result)), which);
+    program_.finds_position = true;
   }
+  /// Ends a finished reduction again: as a map, or with its sign applied by a step.
+  void store_instead() {
+    program_.finds_position = false;
+    store(result());
+  }
+  void apply_result_sign() { finish(with_sign_applied(result()), program_.reduction); }
 
   /// Whether the finished program is within the limits, with room for either of those two.
   bool fits() const {
@@ -64,7 +78,9 @@ class Builder {
   }
 
  private:
-  Value result(DType dtype) const { return {program_.result, dtype, dtype == DType::hifloat8}; }
+  Value result() const {
+    return {program_.result, program_.dtype, program_.dtype == DType::hifloat8};
+  }
 
   static Value signed_by(Value x, Sign sign) {
     return {{x.ref().value, sign}, x.dtype(), x.ranked()};
@@ -75,7 +91,7 @@ class Builder {
   }
   Value with_sign_applied(Value x) { return x.ref().sign == Sign::keep ? x : copied(x); }
   Value copied(Value x) {
-    return {append(Opcode::sign, x, x, x.dtype(), x.dtype(), false), x.dtype(), x.ranked()};
+    return {append({Opcode::sign, x.dtype(), x.dtype()}, x, x, x), x.dtype(), x.ranked()};
   }
   /// In the form that sign actions and extrema work on.
   Value lanes(Value x) {
@@ -89,13 +105,15 @@ class Builder {
   }
 
   Value convert(Value x, DType to, bool saturate);
-  Value unary(Opcode op, Value x, DType to) { return {append(op, x, x, to, to, false), to}; }
+  Value unary(Opcode op, Value x, DType to) {
+    return {append({op, x.dtype(), to, to}, x, x, x), to};
+  }
 
   /// Returns an earlier step if it is the same. Past the limit, the last step is overwritten.
-  [[gnu::always_inline]] Ref append(Opcode op, Value a, Value b, DType to, DType target,
-                                    bool saturate) {
+  [[gnu::always_inline]] Ref append(Step step, Value a, Value b, Value c) {
     const int last = std::min(program_.num_steps, kMaxSteps - 1);
-    program_.steps[last] = {op, a.dtype(), to, target, saturate, 0, a.ref(), b.ref()};
+    program_.steps[last] = {step.op,      step.from, step.to, step.target, step.saturate,
+                            step.negated, 0,         a.ref(), b.ref(),     c.ref()};
     const int index = last == 0 ? 0 : first_like(last);
     program_.num_steps = std::max(program_.num_steps, index + 1);
     return {static_cast<uint8_t>(kMaxInputs + index), Sign::keep};
@@ -108,6 +126,7 @@ class Builder {
     if (result.ref().value != last) [[unlikely]]
       result = copied(result);
     program_.result = result.ref();
+    program_.dtype = result.dtype();
     program_.reduction = reduction;
     if (program_.num_steps > 1) assign_buffers();
   }

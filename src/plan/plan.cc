@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "plan/builder.h"
@@ -12,6 +13,7 @@ template <class AnyPlan, class Visit>
 void each_operand(AnyPlan& plan, const Visit& visit) {
   visit(plan.out);
   for (int i = 0; i < plan.num_inputs; ++i) visit(plan.in[i]);
+  if (plan.program.finds_position) visit(plan.position);
 }
 
 void move_axis(Plan& plan, int to, int from) {
@@ -34,7 +36,7 @@ void split_complex(Plan& plan) {
   });
   append_dense_axis(plan, 2);
   Step& sign = plan.program.steps[0];  // Unused in a copy.
-  sign.from = sign.to = plan.out.dtype;
+  sign.from = sign.to = plan.program.dtype = plan.out.dtype;
 }
 
 void drop_idle_axes(Plan& plan) {
@@ -44,7 +46,7 @@ void drop_idle_axes(Plan& plan) {
     if (plan.extent[axis] == 1) continue;
     if (plan.out.stride[axis] == 0) {
       bool moves = false;
-      each_operand(plan, [&](Operand& x) { moves |= x.stride[axis] != 0; });
+      for (const Operand& x : plan.inputs()) moves |= x.stride[axis] != 0;
       if (!moves) continue;
       reduces = true;
     }
@@ -52,7 +54,10 @@ void drop_idle_axes(Plan& plan) {
   }
   plan.rank = rank;
   if (rank == 0) append_dense_axis(plan, 1);
-  if (plan.reduces() && !reduces) Builder(plan.program).store_instead(plan.out.dtype);
+  if (!plan.reduces() || reduces) return;
+  if (!plan.program.finds_position) return Builder(plan.program).store_instead();
+  append_dense_axis(plan, 1);
+  plan.out.stride[plan.rank - 1] = 0;
 }
 
 const Operand& largest_input(const Plan& plan) {
@@ -62,9 +67,9 @@ const Operand& largest_input(const Plan& plan) {
 
 void sort_axes(Plan& plan, const Operand& lead) {
   // A stride of 0 wraps to the largest key, so an axis that the lead broadcasts goes outermost.
-  const auto key = [&](int axis) { return static_cast<uint64_t>(lead.stride[axis]) - 1; };
+  const auto key = [&](int axis) { return static_cast<uint64_t>(std::abs(lead.stride[axis])) - 1; };
   for (int axis = 0; axis < plan.rank; ++axis) {
-    if (lead.stride[axis] < 0) {
+    if (lead.stride[axis] < 0 && !(plan.program.finds_position && plan.out.stride[axis] == 0)) {
       each_operand(plan, [&](Operand& x) {
         x.advance((plan.extent[axis] - 1) * x.stride[axis]);
         x.stride[axis] = -x.stride[axis];

@@ -37,6 +37,9 @@ struct Plan {
   int64_t extent[kMaxAxes];
   Operand out;
   Operand in[kMaxInputs];
+  /// Set only if the program `finds_position`. Its strides count the elements that meet in one
+  /// result, and it has no memory.
+  Operand position;
   Program program;
 
   Plan() {}  // NOLINT(modernize-use-equals-default): see Dims.
@@ -56,16 +59,16 @@ struct Plan {
     for (int axis = 0; axis < rank; ++axis) n *= x.stride[axis] != 0 ? extent[axis] : 1;
     return n;
   }
-  /// The bytes in a lane of the widest operand or step.
+  /// The bytes in a lane of the widest input or step.
   int widest_lane() const {
-    int width = lane_bits(out.dtype);  // The last step's; any other's is some step's operand's.
+    int width = lane_bits(program.num_steps > 0 ? program.dtype : in[0].dtype);
     for (const Step& step : program.all_steps()) width = std::max(width, bits(step.from));
     return width / 8;
   }
 
   bool reduces() const { return program.reduction.has_value(); }
   /// The order whose highest key a reduction keeps.
-  Order order() const { return order_of(*program.reduction, out.dtype); }
+  Order order() const { return order_of(*program.reduction, program.dtype); }
   /// Whether the result is the first input's bits, so that the dtype is only a width.
   bool is_copy() const { return !reduces() && program.num_steps == 0; }
 };
@@ -74,11 +77,13 @@ struct Plan {
 ///
 /// It drops unit axes and reduced axes along which nothing changes, then reverses and sorts the
 /// rest so that the *leading* operand's strides are not negative and fall from the outside in, then
-/// merges neighbours. All of that suits a reduction only because it is an `Extremum`.
+/// merges neighbours. All of that suits a reduction only because it is an `Extremum`. Positions
+/// rise along every loop, so one that counts them is never reversed.
 ///
 /// A map is led by `out` and a reduction by its largest input; a reduction with no axis left to
-/// reduce becomes a map. A copy gets the unsigned dtype of its width, uint8 if its float4 elements
-/// pair up into bytes. A complex Neg, or a copy of complex128, gets an axis of two real parts.
+/// reduce becomes a map, unless it finds positions: that keeps a reduced loop of one step. A copy
+/// gets the unsigned dtype of its width, uint8 if its float4 elements pair up into bytes. A complex
+/// Neg, or a copy of complex128, gets an axis of two real parts.
 void simplify(Plan& plan);
 
 /// Whether the inner loop takes the elements of a plan, all float4, in whole bytes.

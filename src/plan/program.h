@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "core/element.h"
+#include "core/category.h"
 
 // The typed steps that a plan runs on each element.
 namespace ndops {
@@ -25,34 +25,67 @@ enum class Opcode : uint8_t {
   encode,          ///< The second half, out of a hub.
   zero_imaginary,  ///< From a real number to a complex one.
   modulus,         ///< And back, by Abs.
-  add,             ///< On float32, float64 and integers.
+  // Arithmetic, rounded once. It takes floats of 16 bits or more, and the first four take integers.
+  add,
+  subtract,
+  multiply,
+  signum,
+  divide,
+  sqrt,
+  round,
+  floor,
+  ceil,
+  trunc,
+  bitwise_and,
+  bitwise_or,
+  bitwise_not,
+  // Predicates, from lanes to bool. Each part of a complex number gives a byte.
+  equal,
+  less,
+  less_equal,
+  is_zero,  ///< This and the next three are in the order of `Category`.
+  is_inf,
+  is_nan,
+  is_inf_or_nan,
+  select,  ///< The first operand where the third, a bool, is true; else the second.
 };
-inline constexpr int kNumOpcodes = static_cast<int>(Opcode::add) + 1;
+inline constexpr int kNumOpcodes = static_cast<int>(Opcode::select) + 1;
+
+constexpr bool is_conversion(Opcode op) { return op >= Opcode::decode && op <= Opcode::modulus; }
+constexpr bool is_arithmetic(Opcode op) { return op >= Opcode::add && op <= Opcode::bitwise_not; }
+constexpr bool is_comparison(Opcode op) { return op >= Opcode::equal && op <= Opcode::less_equal; }
+constexpr Category category_of(Opcode test) { return Category(int(test) - int(Opcode::is_zero)); }
 
 /// What fast paths may assume about an opcode. The tests check each claim against the kernels.
 struct Traits {
-  bool binary;
+  int operands = 1;
   bool commutative, idempotent;
-  bool on_lanes;     ///< Integer work at one width, which no floating-point mode can change.
-  bool takes_signs;  ///< It applies its operands' sign actions as it reads them.
+  bool on_lanes;  ///< A sign action or an extremum, or the ranking that those need.
 };
 
 constexpr Traits traits_of(Opcode op) {
   switch (op) {
     case Opcode::sign:
-      return {.on_lanes = true, .takes_signs = true};
-    case Opcode::maximum:
-    case Opcode::minimum:
-      return {.binary = true,
-              .commutative = true,
-              .idempotent = true,
-              .on_lanes = true,
-              .takes_signs = true};
     case Opcode::rank:
     case Opcode::unrank:
       return {.on_lanes = true};
+    case Opcode::maximum:
+    case Opcode::minimum:
+      return {.operands = 2, .commutative = true, .idempotent = true, .on_lanes = true};
+    case Opcode::bitwise_and:
+    case Opcode::bitwise_or:
+      return {.operands = 2, .commutative = true, .idempotent = true};
     case Opcode::add:
-      return {.binary = true, .commutative = true};
+    case Opcode::multiply:
+    case Opcode::equal:
+      return {.operands = 2, .commutative = true};
+    case Opcode::subtract:
+    case Opcode::divide:
+    case Opcode::less:
+    case Opcode::less_equal:
+      return {.operands = 2};
+    case Opcode::select:
+      return {.operands = 3};
     default:
       return {};
   }
@@ -74,7 +107,8 @@ static_assert([] {
   return true;
 }());
 
-/// An input or a step's result, with a sign action to apply on use.
+/// An input or a step's result, with a sign action to apply on use. Only `sign`, the extrema and
+/// reductions to an extremum take one.
 struct Ref {
   uint8_t value;  ///< The number of an input, or `kMaxInputs` plus that of a step.
   Sign sign;
@@ -89,8 +123,9 @@ struct Step {
   DType from, to;  ///< Of the operands, and of the result.
   DType target;    ///< For either half of a cast: where the whole cast goes.
   bool saturate;
+  bool negated;    ///< For a predicate: it gives the opposite.
   uint8_t buffer;  ///< Where the result waits, unless it is the last; never where an operand does.
-  Ref a, b;        ///< A step of one operand has it twice.
+  Ref a, b, c;     ///< The first stands in for any that the opcode lacks.
 
   friend bool operator==(const Step&, const Step&) = default;
 };
@@ -102,6 +137,10 @@ struct Program {
   /// If set, `out` gets this extremum of `result` over the loops where its stride is 0. The result
   /// is then lanes, so ranks for hifloat8, and the reduction applies its sign.
   std::optional<Extremum> reduction;
+  /// With `reduction`: `out` gets the lowest `Plan::position` at which the extremum lies. Zeros of
+  /// either sign are then equal, as are all NaNs.
+  bool finds_position = false;
+  DType dtype = {};  ///< Of `result`.
   Ref result = {};
   Step steps[kMaxSteps];
 
@@ -114,6 +153,8 @@ struct Program {
     num_steps = other.num_steps;
     num_buffers = other.num_buffers;
     reduction = other.reduction;
+    finds_position = other.finds_position;
+    dtype = other.dtype;
     result = other.result;
     return *this;
   }

@@ -91,11 +91,11 @@ TEST(Traits, EachBinaryStepIsAsCommutativeAndIdempotentAsItClaims) {
   for (int i = 0; i < kNumOpcodes; ++i) {
     const Step step = {Opcode(i), int8, int8};
     const Traits traits = traits_of(step.op);
-    if (!traits.binary) continue;
+    if (traits.operands != 2) continue;
     const auto apply = [&](int a, int b) {
       const std::byte x{uint8_t(a)}, y{uint8_t(b)};
       std::byte result;
-      cpu::kernel_for(step)(step, {&result, 1}, {&x}, {&y});
+      cpu::kernel_for(step)(step, {&result, 1}, {&x}, {&y}, {&x});
       return static_cast<int>(result);
     };
     bool commutative = true, idempotent = true;

@@ -1,0 +1,150 @@
+// Arithmetic on dense runs. Floats of 16 bits pass through float32 in registers.
+
+#include "cpu/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/arithmetic_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "cpu/lane_ops.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ndops::cpu::HWY_NAMESPACE {
+namespace {
+
+template <class V>
+HWY_INLINE V signum(V x) {
+  const hn::DFromV<V> d;
+  const V one = hn::Set(d, 1);
+  if constexpr (hwy::IsFloat<hn::TFromV<V>>()) {
+    return hn::IfThenElse(hn::IsNaN(x), x,
+                          hn::IfThenZeroElse(hn::Eq(x, hn::Zero(d)), hn::CopySignToAbs(one, x)));
+  } else if constexpr (hwy::IsSigned<hn::TFromV<V>>()) {
+    return hn::Max(hn::Min(x, one), hn::Neg(one));
+  } else {
+    return hn::Min(x, one);
+  }
+}
+
+template <Opcode kOp, class V, class... Second>
+HWY_INLINE V compute(V x, Second... y) {
+  if constexpr (kOp == Opcode::add) return hn::Add(x, y...);
+  if constexpr (kOp == Opcode::subtract) return hn::Sub(x, y...);
+  if constexpr (kOp == Opcode::multiply) return hn::Mul(x, y...);
+  if constexpr (kOp == Opcode::signum) return signum(x);
+  if constexpr (kOp == Opcode::divide) return hn::Div(x, y...);
+  if constexpr (kOp == Opcode::sqrt) return hn::Sqrt(x);
+  if constexpr (kOp == Opcode::round) return hn::Round(x);
+  if constexpr (kOp == Opcode::floor) return hn::Floor(x);
+  if constexpr (kOp == Opcode::ceil) return hn::Ceil(x);
+  if constexpr (kOp == Opcode::trunc) return hn::Trunc(x);
+  if constexpr (kOp == Opcode::bitwise_and) return hn::And(x, y...);
+  if constexpr (kOp == Opcode::bitwise_or) return hn::Or(x, y...);
+  if constexpr (kOp == Opcode::bitwise_not) return hn::Not(x);
+}
+
+/// A type that the hardware computes in.
+template <class T, Opcode kOp>
+struct Native {
+  using Lane = T;
+  template <class... V>
+  HWY_INLINE Vec<T> operator()(V... x) const {
+    return compute<kOp>(x...);
+  }
+};
+
+template <Opcode kOp>
+struct Float16 {
+  using Lane = hwy::float16_t;
+  template <class... V>
+  HWY_INLINE Vec<Lane> operator()(V... x) const {
+    const hn::Half<Tag<Lane>> half;
+    const Vec<float> low = compute<kOp>(hn::PromoteLowerTo(Tag<float>(), x)...);
+    const Vec<float> high = compute<kOp>(hn::PromoteUpperTo(Tag<float>(), x)...);
+    return hn::Combine(Tag<Lane>(), hn::DemoteTo(half, high), hn::DemoteTo(half, low));
+  }
+};
+
+/// Each 32-bit word holds two elements. A shift makes a float32 of one, and a mask of the other.
+template <Opcode kOp>
+struct BFloat16 {
+  using Lane = uint32_t;
+  template <class... V>
+  HWY_INLINE Vec<Lane> operator()(V... x) const {
+    const Tag<uint16_t> d;
+    const auto apply = [](auto... words) HWY_ATTR {
+      return hn::BitCast(Tag<Lane>(), compute<kOp>(hn::BitCast(Tag<float>(), words)...));
+    };
+    const auto halves = [&](Vec<Lane> words) HWY_ATTR { return hn::BitCast(d, words); };
+    const Vec<Lane> even = apply(hn::ShiftLeft<16>(x)...),
+                    odd = apply(hn::And(x, splat<Lane>(0xFFFF'0000))...);
+    Vec<uint16_t> kept = hn::OddEven(halves(odd), halves(hn::ShiftRight<16>(even)));
+    if constexpr (kOp != Opcode::signum && kOp < Opcode::round) {  // The others are exact.
+      // To nearest, with ties to even. A NaN has no bits to cut, so it never rounds.
+      const Vec<uint16_t> cut = hn::OddEven(halves(hn::ShiftLeft<16>(odd)), halves(even));
+      const auto up = hn::Gt(hn::OrAnd(cut, kept, splat<uint16_t>(1)), splat<uint16_t>(0x8000));
+      kept = hn::MaskedAddOr(kept, up, kept, splat<uint16_t>(1));
+    }
+    return hn::BitCast(Tag<Lane>(), kept);
+  }
+};
+
+template <class Rule, Opcode kOp, int kWidth = sizeof(typename Rule::Lane)>
+void step(const Step&, const Run& out, const Input& a, const Input& b, const Input&) {
+  using Lane = typename Rule::Lane;
+  using Element = hwy::UnsignedFromSize<kWidth>;
+  const auto rule = [](auto... x) HWY_ATTR {
+    return hn::BitCast(Tag<Element>(), Rule()(hn::BitCast(Tag<Lane>(), x)...));
+  };
+  if constexpr (traits_of(kOp).operands == 2) {
+    transform<Element, Loop::rolled>(out, rule, a, b);
+  } else {
+    transform<Element, Loop::rolled>(out, rule, a);
+  }
+}
+
+template <Opcode kOp>
+StepKernel* kernel_of(DType dtype) {
+  if constexpr (kOp >= Opcode::bitwise_and) {
+    return step<Native<uint8_t, kOp>, kOp>;
+  } else {
+    if constexpr (kOp <= Opcode::signum) {
+      if (is_integer(dtype)) {
+        return with_lane(lane_bytes(dtype), [&]<class T>(T) -> StepKernel* {
+          using Unsigned = hwy::MakeUnsigned<T>;
+          // Only the sign depends on whether the type has one.
+          using Signed = std::conditional_t<kOp == Opcode::signum, T, Unsigned>;
+          return is_signed_integer(dtype) ? step<Native<Signed, kOp>, kOp>
+                                          : step<Native<Unsigned, kOp>, kOp>;
+        });
+      }
+    }
+    return dtype == DType::float32    ? step<Native<float, kOp>, kOp>
+           : dtype == DType::bfloat16 ? step<BFloat16<kOp>, kOp, 2>
+           : dtype == DType::float16  ? step<Float16<kOp>, kOp>
+                                      : step<Native<double, kOp>, kOp>;
+  }
+}
+
+constexpr int kFirst = static_cast<int>(Opcode::add), kLast = static_cast<int>(Opcode::bitwise_not);
+constexpr auto kByOpcode = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+  return std::array{kernel_of<Opcode(kFirst + kIndex)>...};
+}
+(std::make_integer_sequence<int, kLast - kFirst + 1>());
+
+}  // namespace
+
+StepKernel* arithmetic_kernel(const Step& step) {
+  return kByOpcode[static_cast<int>(step.op) - kFirst](real_part(step.to));
+}
+
+}  // namespace ndops::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ndops::cpu {
+
+StepKernel* arithmetic_kernel(const Step& step) { NDOPS_DISPATCH(arithmetic_kernel, step); }
+
+}  // namespace ndops::cpu
+#endif

@@ -1,0 +1,206 @@
+// Reductions that find a position. Each tile is searched along its longest reduced loop, which
+// leaves a *candidate*, a key and a position, for each step of its other loops. Of the candidates
+// for one output the highest key wins, and then the lowest position, so tiles can come in any
+// order.
+
+#include "cpu/evaluator.h"
+#include "cpu/reducer.h"
+#include "cpu/route.h"
+
+namespace ndops::cpu {
+namespace {
+
+int longest_loop(const Plan& plan, bool only_reduced) {
+  int best = -1;
+  for (int axis = 0; axis < plan.rank; ++axis) {
+    if (only_reduced && plan.out.stride[axis] != 0) continue;
+    if (best < 0 || plan.extent[axis] >= plan.extent[best]) best = axis;
+  }
+  return best;
+}
+
+/// The kernels need an inner loop that fills their vectors. If it is too short, the longest loop
+/// moves inside it, and tiles are transposed as they are read. Returns whether it did.
+bool lengthen_inner_loop(Plan& plan) {
+  const int inner = plan.rank - 1, longest = longest_loop(plan, false);
+  const bool is_row = plan.out.stride[inner] == 0;
+  if (longest == inner || plan.size() < kLeastTransposedSearch ||
+      plan.extent[inner] * lane_bytes(plan.program.dtype) >=
+          (is_row ? kShortSearchRowBytes : kShortSearchColumnsBytes)) {
+    return false;
+  }
+  const auto rotate = [&](int64_t* axes) {
+    std::rotate(axes + longest, axes + longest + 1, axes + plan.rank);
+  };
+  rotate(plan.extent);
+  rotate(plan.out.stride);
+  rotate(plan.position.stride);
+  for (Operand& x : plan.inputs()) rotate(x.stride);
+  return true;
+}
+
+class Searcher;
+
+struct Job {
+  using Worker = Searcher;
+
+  const Plan& plan;
+  const bool transposes;
+  const int inner = plan.rank - 1;
+  /// If several loops are reduced, all are, and the inner one is searched.
+  const int searched = plan.size(plan.out) == 1 ? inner : longest_loop(plan, true);
+  const bool in_place =
+      plan.program.num_steps == 0 && !plan.in[0].is_packed() && plan.in[0].stride[inner] == 1;
+  const Traffic traffic{plan};
+  const int threads = threads_for(traffic.total * (in_place ? kWindowEffort : kBufferEffort));
+  TileShape shape{plan};
+
+  explicit Job(Plan& plan) : plan(plan), transposes(lengthen_inner_loop(plan)) {
+    const int width = plan.widest_lane();
+    const int buffers = plan.num_inputs + plan.program.num_buffers + 1;
+    const int64_t share =
+        threads == 1 ? plan.size() : plan.size() / (threads * kSearchTilesPerThread);
+    const int64_t budget = std::max<int64_t>(
+        1, in_place ? std::min(share, kInPlaceSearchBytes / width)
+                    : std::min(share,
+                               std::min(kSearchTileBytes, Scratch::kTileSpace / buffers) / width));
+    const auto widen = [&](int axis, int64_t most) {
+      const int64_t others = shape.elements / shape.size[axis];
+      if (axis != searched)
+        most = std::min(most, kMostCandidates / (others / shape.size[searched]));
+      shape.widen(plan, axis, std::min(most, budget / others), threads);
+    };
+    // First what keeps reads long, then the depth, which makes candidates few, then the rest.
+    if (transposes) widen(inner - 1, budget);
+    if (inner != searched) widen(inner, (in_place ? kSearchStripBytes : kShortRowBytes) / width);
+    widen(searched, budget);
+    for (int axis = inner; axis >= 0; --axis) widen(axis, budget);
+  }
+
+  int64_t candidates() const { return shape.elements / shape.size[searched]; }
+};
+
+/// One thread's best candidates for some outputs; see `Reducer`.
+class Searcher {
+ public:
+  Searcher(const Job& job, Scratch& scratch)
+      : job_(job),
+        plan_(job.plan),
+        best_(scratch, job.candidates()),
+        found_(scratch, job.candidates()),
+        writer_(plan_, reinterpret_cast<std::byte*>(best_.positions), job.traffic.stream) {
+    if (job.in_place) return;
+    evaluator_.emplace(plan_, scratch, job.shape.elements, job.traffic);
+    lanes_ = scratch.take(job.shape.elements * lane_bytes(plan_.program.dtype));
+  }
+
+  void begin(const Tile& tile) { outputs_ = writer_.begin(tile).bytes / sizeof(int64_t); }
+
+  void add(const Tile& tile, bool merge) {
+    const Candidates& found = merge ? found_ : best_;
+    const int64_t first = tile.offset(plan_.position);
+    search_tile(tile, found);
+    if (outputs_ == 1) keep_best_row(tile, found);
+    for (int64_t i = 0; first != 0 && i < outputs_; ++i) found.positions[i] += first;
+    if (merge) keep_better(found.keys, found.positions);
+  }
+
+  void save(std::byte* to) const {
+    std::copy_n(best_.positions, outputs_,
+                std::copy_n(best_.keys, outputs_, reinterpret_cast<int64_t*>(to)));
+  }
+  void load(const std::byte* from, bool merge) {
+    const auto* keys = reinterpret_cast<const int64_t*>(from);
+    if (merge) return keep_better(keys, keys + outputs_);
+    std::copy_n(keys, outputs_, best_.keys);
+    std::copy_n(keys + outputs_, outputs_, best_.positions);
+  }
+
+  void finish() { writer_.finish({reinterpret_cast<std::byte*>(best_.positions)}); }
+
+ private:
+  struct Candidates {
+    int64_t *keys, *positions;
+
+    Candidates(Scratch& scratch, int64_t count)
+        : keys(reinterpret_cast<int64_t*>(scratch.take(count * sizeof(int64_t)))),
+          positions(reinterpret_cast<int64_t*>(scratch.take(count * sizeof(int64_t)))) {}
+  };
+
+  static bool beats(int64_t key, int64_t position, int64_t other_key, int64_t other_position) {
+    return (key > other_key) | ((key == other_key) & (position < other_position));
+  }
+
+  /// The loops that are not searched. `to` counts candidates.
+  void other_loops(const Tile& tile, const int64_t* strides, Loops& loops) const {
+    for (int64_t axis = job_.inner, count = 1; axis >= 0; --axis) {
+      if (axis == job_.searched) continue;
+      loops.add(tile.extent()[axis], count, strides[axis]);
+      count *= tile.extent()[axis];
+    }
+  }
+
+  /// Finds the candidates, with indices along the searched loop.
+  void search_tile(const Tile& tile, const Candidates& found) {
+    const Operand& x = plan_.in[0];
+    const int width = lane_bytes(plan_.program.dtype);
+    const Input from = job_.in_place
+                           ? Input{x.data + tile.offset(x) * width, job_.traffic.ahead}
+                           : evaluator_->evaluate(tile, {lanes_, tile.elements() * width});
+    const int64_t* const strides = job_.in_place ? x.stride : tile.dense();
+    const int64_t depth = tile.extent()[job_.searched], pitch = strides[job_.searched];
+    Loops loops;
+    other_loops(tile, strides, loops);
+    const std::byte* const end =
+        from.data + (loops.reach().second + std::max<int64_t>((depth - 1) * pitch, 0)) * width;
+    const int batch = job_.searched != job_.inner && loops[0].from == 1 ? 1 : 0;
+    loops.each(batch + 1, 1, [&](Loops::Offsets at) {
+      search({reinterpret_cast<std::byte*>(found.keys + at.to), from.data + at.from * width, end,
+              loops[batch].extent, loops[batch].from, depth, pitch,
+              batch == 1 ? loops[0].extent : 1, from.ahead},
+             *plan_.program.reduction, plan_.program.dtype, found.positions + at.to);
+    });
+  }
+
+  /// Where all candidates are for one output, moves the best to the front.
+  void keep_best_row(const Tile& tile, const Candidates& found) const {
+    Loops rows;
+    other_loops(tile, plan_.position.stride, rows);
+    int64_t key = INT64_MIN, position = INT64_MAX;
+    rows.each(0, 1, [&](Loops::Offsets at) {
+      const int64_t own = at.from + found.positions[at.to] * plan_.position.stride[job_.searched];
+      if (!beats(found.keys[at.to], own, key, position)) return;
+      key = found.keys[at.to];
+      position = own;
+    });
+    found.keys[0] = key;
+    found.positions[0] = position;
+  }
+
+  void keep_better(const int64_t* keys, const int64_t* positions) const {
+    for (int64_t i = 0; i < outputs_; ++i) {
+      const int64_t wins =
+          -int64_t{beats(keys[i], positions[i], best_.keys[i], best_.positions[i])};
+      best_.positions[i] ^= wins & (best_.positions[i] ^ positions[i]);
+      best_.keys[i] = std::max(best_.keys[i], keys[i]);
+    }
+  }
+
+  const Job& job_;
+  const Plan& plan_;
+  Candidates best_, found_;
+  Writer writer_;
+  int64_t outputs_ = 0;
+  std::byte* lanes_ = nullptr;
+  std::optional<Evaluator> evaluator_;
+};
+
+}  // namespace
+
+void run_search(Plan& plan) {
+  const Job job(plan);
+  Reducer(job, plan, job.shape, job.traffic.total, job.threads)
+      .run(2 * job.candidates() * sizeof(int64_t));
+}
+
+}  // namespace ndops::cpu
