@@ -1,5 +1,6 @@
 // Arithmetic on dense runs. Floats of 16 bits pass through float32 in registers.
 
+#include "core/floats.h"
 #include "cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -26,6 +27,12 @@ HWY_INLINE V signum(V x) {
   }
 }
 
+/// Highway's rounding for SSE2 loses the sign of a zero.
+template <class V>
+HWY_INLINE V with_sign_of(V x, V rounded) {
+  return HWY_TARGET == HWY_SSE2 ? hn::CopySign(rounded, x) : rounded;
+}
+
 template <Opcode kOp, class V, class... Second>
 HWY_INLINE V compute(V x, Second... y) {
   if constexpr (kOp == Opcode::add) return hn::Add(x, y...);
@@ -34,9 +41,9 @@ HWY_INLINE V compute(V x, Second... y) {
   if constexpr (kOp == Opcode::signum) return signum(x);
   if constexpr (kOp == Opcode::divide) return hn::Div(x, y...);
   if constexpr (kOp == Opcode::sqrt) return hn::Sqrt(x);
-  if constexpr (kOp == Opcode::round) return hn::Round(x);
-  if constexpr (kOp == Opcode::floor) return hn::Floor(x);
-  if constexpr (kOp == Opcode::ceil) return hn::Ceil(x);
+  if constexpr (kOp == Opcode::round) return with_sign_of(x, hn::Round(x));
+  if constexpr (kOp == Opcode::floor) return with_sign_of(x, hn::Floor(x));
+  if constexpr (kOp == Opcode::ceil) return with_sign_of(x, hn::Ceil(x));
   if constexpr (kOp == Opcode::trunc) return hn::Trunc(x);
   if constexpr (kOp == Opcode::bitwise_and) return hn::And(x, y...);
   if constexpr (kOp == Opcode::bitwise_or) return hn::Or(x, y...);
@@ -53,15 +60,47 @@ struct Native {
   }
 };
 
+struct Widened {
+  Vec<float> low, high;
+};
+
+#if HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64  // These convert float16.
+HWY_INLINE Widened widen(Vec<hwy::float16_t> x) {
+  return {hn::PromoteLowerTo(Tag<float>(), x), hn::PromoteUpperTo(Tag<float>(), x)};
+}
+HWY_INLINE Vec<hwy::float16_t> narrow(Widened x) {
+  const hn::Half<Tag<hwy::float16_t>> half;
+  return hn::Combine(Tag<hwy::float16_t>(), hn::DemoteTo(half, x.high), hn::DemoteTo(half, x.low));
+}
+#else  // Highway's emulation takes inf and NaN for numbers.
+using Half = floats::Format<DType::float16>;
+using Codes = std::array<uint16_t, kLanes<uint16_t>>;
+using Values = std::array<float, kLanes<uint16_t>>;
+
+HWY_NOINLINE Widened widen(Vec<hwy::float16_t> x) {
+  Values values;
+  std::ranges::transform(std::bit_cast<Codes>(x), values.begin(),
+                         [](int32_t code) { return Half::decode(code); });
+  return std::bit_cast<Widened>(values);
+}
+HWY_NOINLINE Vec<hwy::float16_t> narrow(Widened x) {
+  Codes codes;
+  std::ranges::transform(std::bit_cast<Values>(x), codes.begin(),
+                         [](float value) { return Half::encode(value, false); });
+  return std::bit_cast<Vec<hwy::float16_t>>(codes);
+}
+#endif
+
 template <Opcode kOp>
 struct Float16 {
   using Lane = hwy::float16_t;
   template <class... V>
   HWY_INLINE Vec<Lane> operator()(V... x) const {
-    const hn::Half<Tag<Lane>> half;
-    const Vec<float> low = compute<kOp>(hn::PromoteLowerTo(Tag<float>(), x)...);
-    const Vec<float> high = compute<kOp>(hn::PromoteUpperTo(Tag<float>(), x)...);
-    return hn::Combine(Tag<Lane>(), hn::DemoteTo(half, high), hn::DemoteTo(half, low));
+    return on_halves(widen(x)...);
+  }
+  template <class... Halves>
+  static HWY_INLINE Vec<Lane> on_halves(Halves... x) {
+    return narrow({compute<kOp>(x.low...), compute<kOp>(x.high...)});
   }
 };
 

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "cpu/interpreter.h"
+#include "core/float_mode.h"
 #include "cpu/pool.h"
 #include "cpu/route.h"
 #include "cpu/traffic.h"
@@ -50,47 +50,6 @@ template <class Body>
   });
 }
 
-/// One thread's share of `Route::blocks`.
-class BlockRunner {
- public:
-  BlockRunner(const Plan& plan, int64_t block, int64_t ahead, Level level)
-      : plan_(plan), interpreter_(plan, scratch_, block) {
-    for (int i = 0; i < plan.num_inputs; ++i) {
-      const Operand& x = plan.in[i];
-      inputs_.at[i] = x.stride[0] == 0 ? Input{repeated(x, block)} : Input{x.data, ahead, level};
-    }
-  }
-
-  void run(int64_t begin, int64_t end, bool stream) {
-    for (int i = 0; i < plan_.num_inputs; ++i) {
-      const Operand& x = plan_.in[i];
-      if (x.stride[0] != 0) inputs_.at[i].data = x.data + begin * lane_bytes(x.dtype);
-    }
-    const int width = lane_bytes(plan_.out.dtype);
-    interpreter_.run(inputs_.at, end - begin,
-                     {plan_.out.data + begin * width, (end - begin) * width, stream});
-  }
-
- private:
-  /// A buffer of `count` copies of a scalar.
-  const std::byte* repeated(const Operand& x, int64_t count) {
-    const int64_t width = lane_bytes(x.dtype), bytes = (count * width + kLine - 1) & -kLine;
-    uint64_t words[kLine / 8] = {};
-    std::memcpy(words, x.data, width);
-    for (int64_t shift = 8 * width; shift < 64; shift *= 2) words[0] |= words[0] << shift;
-    if (width <= 8) words[1] = words[0];
-    for (size_t i = 2; i < std::size(words); ++i) words[i] = words[i - 2];
-    std::byte* const buffer = scratch_.take(bytes);
-    for (int64_t at = 0; at < bytes; at += kLine) std::memcpy(buffer + at, words, kLine);
-    return buffer;
-  }
-
-  const Plan& plan_;
-  StackScratch scratch_;
-  Interpreter interpreter_;
-  Inputs<> inputs_;
-};
-
 }  // namespace
 
 void run_dense(const Plan& plan) {
@@ -121,34 +80,6 @@ void run_table(Plan& plan) {
                  look_up_run({to + begin, end - begin, traffic.stream},
                              {from + begin, traffic.ahead_each}, table);
                });
-}
-
-[[gnu::flatten]] void run_blocks(const Plan& plan) {
-  const int64_t size = plan.extent[0];
-  const int widest = plan.widest_lane(), width = lane_bytes(plan.out.dtype);
-  if (size * widest <= kBlockBytes) {
-    return BlockRunner(plan, size, 0, Level::core).run(0, size, false);
-  }
-
-  const Traffic traffic(plan);
-  const int64_t block_bytes = !plan.program.on_lanes() ? kCastBlockBytes
-                              : traffic.stream         ? kStreamedBlockBytes
-                                                       : kBlockBytes;
-  const int64_t block = lanes_in(block_bytes, widest);
-  // The first block is short by this much, so that the others start on cache lines of `out`.
-  const int64_t shift = lanes_in(reinterpret_cast<uintptr_t>(plan.out.data) % kLine, width);
-  const int64_t effort = std::max<int64_t>(traffic.total, size * widest * plan.program.num_steps);
-  Work work((size + shift + block - 1) / block, traffic.total, threads_for(effort));
-  work.run([&, size, block, shift](int part) {
-    prefetch_job(plan, work, traffic);
-    BlockRunner runner(plan, block, traffic.ahead_each, traffic.level);
-    work.claim(part, [&](int64_t begin, int64_t end) {
-      for (int64_t at = begin * block - shift; begin < end; ++begin, at += block) {
-        runner.run(std::max<int64_t>(at, 0), std::min(at + block, size), traffic.stream);
-      }
-    });
-    if (traffic.stream) end_streaming();
-  });
 }
 
 }  // namespace ndops::cpu

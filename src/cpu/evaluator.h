@@ -18,7 +18,9 @@ class Evaluator {
     for (int i = 0; i < plan.num_inputs; ++i) {
       std::byte* buffer = scratch.take(tile_elements * lane_bytes(plan.in[i].dtype));
       new (readers_ + i) Reader(plan, plan.in[i], buffer, spare, traffic.ahead_each, traffic.level);
+      scalars_ |= uint32_t{plan.size(plan.in[i]) == 1} << i;
     }
+    if (std::popcount(scalars_) == plan.num_inputs) scalars_ = 0;
   }
 
   /// Returns where the results lie, which need not be `out`.
@@ -26,7 +28,10 @@ class Evaluator {
     if (plan_.is_copy()) return readers_[0].read(tile, out.stream ? nullptr : out.to);
     if (plan_.program.num_steps == 0) return readers_[0].read(tile);
     Inputs<> inputs;  // Built in place, as a copy would defeat store-to-load forwarding.
-    for (int i = 0; i < plan_.num_inputs; ++i) new (inputs.at + i) Input(readers_[i].read(tile));
+    for (int i = 0; i < plan_.num_inputs; ++i) {
+      new (inputs.at + i) Input(readers_[i].read(tile));
+      inputs.at[i].is_scalar = (scalars_ >> i & 1) != 0;
+    }
     interpreter_.run(inputs.at, tile.elements(), out);
     return {out.to};
   }
@@ -36,7 +41,8 @@ class Evaluator {
 
   const Plan& plan_;
   Interpreter interpreter_;
-  Reader* readers_;  ///< Too large for the stack.
+  uint32_t scalars_ = 0;  ///< A bit for each input that the steps take as one.
+  Reader* readers_;       ///< Too large for the stack.
 };
 
 }  // namespace ndops::cpu

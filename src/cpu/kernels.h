@@ -27,7 +27,15 @@ struct Input {
   const std::byte* data;
   int64_t ahead = 0;
   Level level = Level::core;
+  /// All its elements are equal, and only the first `kScalarCopies` need be in memory. Only steps
+  /// of several operands take a longer run of these.
+  bool is_scalar = false;
+
+  /// Keeps an offset into a run, or turns it to 0 for a scalar.
+  int64_t offset_mask() const { return int64_t{is_scalar} - 1; }
 };
+/// They fill a vector in any dtype.
+inline constexpr int64_t kScalarCopies = 64;
 
 // Dense runs. An input is the output itself or does not overlap it.
 
@@ -61,6 +69,8 @@ inline StepKernel* kernel_for(const Step& step) {
                                      : predicate_kernel(step);
 }
 
+/// Writes `kScalarCopies` of the element of `width` bytes at `from`.
+void repeat_scalar(const std::byte* from, int width, std::byte* to);
 /// run[i] = table[from[i]], in bytes.
 void look_up_run(const Run& run, const Input& from, const uint8_t* table);
 void copy_run(const Run& run, const Input& from);

@@ -46,16 +46,17 @@ HWY_INLINE hn::Mask<Tag<Narrow>> narrowed(int64_t at, const Test& test) {
 template <class T, class Test, class... Inputs>
 HWY_INLINE void fill_bools(const Run& out, bool negated, const Test test, const Inputs&... from) {
   const Vec<int8_t> yes = splat<int8_t>(!negated), no = splat<int8_t>(negated);
-  const auto test_at = [&, ... data = from.data](int64_t at)
-                           HWY_ATTR { return test(load<T>(data + at)...); };
+  using Each = RunReader<(sizeof...(from) > 1)>;
+  const auto test_at = [&, ... source = Each(from)](int64_t at)
+                           HWY_ATTR { return test(load<T>(source + at)...); };
   fill<Loop::rolled>(
       {out.to, out.bytes, out.stream}, 1,
       [&](int64_t at) HWY_ATTR {
         return hn::IfThenElse(narrowed<int8_t, T>(at * sizeof(T), test_at), yes, no);
       },
-      [... data = from.data, ... ahead = from.ahead](int64_t at) HWY_ATTR {
+      [... source = Each(from)](int64_t at) HWY_ATTR {
         for (int64_t line = 0; line < kVector * int64_t{sizeof(T)}; line += kLine) {
-          (prefetch(data + at * sizeof(T) + line, ahead), ...);
+          (source.fetch_ahead(at * sizeof(T) + line), ...);
         }
       });
 }
@@ -148,10 +149,11 @@ void category_step(const Step& step, const Run& out, const Input& a, const Input
 template <class T>
 void select_step(const Step& step, const Run& out, const Input& a, const Input& b, const Input& c) {
   if (out.bytes < kVector) return run_padded(select_step<T>, step, out, a, b, c);
-  const auto chosen = [x = a.data, y = b.data, bools = c.data](int64_t at) HWY_ATTR {
+  const RunReader<true> x(a), y(b), bools(c);
+  const auto chosen = [=](int64_t at) HWY_ATTR {
     const hn::Rebind<uint8_t, Tag<T>> bytes;
     const auto condition =
-        hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(bools) + size_t(at) / sizeof(T));
+        hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(bools + size_t(at) / sizeof(T)));
     auto is_false = hn::Eq(condition, hn::Zero(bytes));
     if constexpr (sizeof(T) == 1) {
       return hn::IfThenElse(is_false, load<T>(y + at), load<T>(x + at));
@@ -160,21 +162,20 @@ void select_step(const Step& step, const Run& out, const Input& a, const Input& 
                             load<T>(x + at));
     }
   };
-  fill<Loop::rolled>({out.to, out.bytes, out.stream}, sizeof(T), chosen,
-                     [x = a.data, y = b.data, bools = c.data,
-                      ahead = std::array{a.ahead, b.ahead, c.ahead}](int64_t at) HWY_ATTR {
-                       prefetch(x + at, ahead[0]);
-                       prefetch(y + at, ahead[1]);
-                       prefetch(bools + size_t(at) / sizeof(T), ahead[2]);
-                     });
+  fill<Loop::rolled>({out.to, out.bytes, out.stream}, sizeof(T), chosen, [=](int64_t at) HWY_ATTR {
+    x.fetch_ahead(at);
+    y.fetch_ahead(at);
+    bools.fetch_ahead(size_t(at) / sizeof(T));
+  });
 }
 
 /// No lane is as wide as a complex128.
 void select_complex128_step(const Step&, const Run& out, const Input& a, const Input& b,
                             const Input& c) {
   constexpr int64_t kWidth = 16;
+  const RunReader<true> x(a), y(b), bools(c);
   for (int64_t at = 0; at < out.bytes; at += kWidth) {
-    std::memmove(out.to + at, (c.data[at / kWidth] != std::byte{0} ? a : b).data + at, kWidth);
+    std::memmove(out.to + at, (*(bools + at / kWidth) != std::byte{0} ? x : y) + at, kWidth);
   }
 }
 

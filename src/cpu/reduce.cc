@@ -107,6 +107,7 @@ class Folder;
 /// A reduction, with its tiles chosen.
 struct Job {
   using Worker = Folder;
+  using Space = StackScratch;
 
   const Plan& plan;
   const Source source;
@@ -188,6 +189,8 @@ class Folder {
 
 /// Two reductions with the same tiles.
 struct TwoJobs {
+  using Space = Scratch;  // The second plan has taken its room on the stack.
+
   Job first, second;
 
   struct Worker {

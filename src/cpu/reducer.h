@@ -5,8 +5,8 @@
 
 namespace ndops::cpu {
 
-/// Shares a reduction's tiles among threads. `Job::Worker`, made from the job and some scratch, is
-/// one thread's result so far for a group of tiles that share their outputs:
+/// Shares a reduction's tiles among threads. `Job::Worker`, made from the job and a `Job::Space`,
+/// is one thread's result so far for a group of tiles that share their outputs:
 ///
 ///   begin(tile)         starts the group that has this tile
 ///   add(tile, merge)    reduces a tile, and merges it in unless it is the first
@@ -38,7 +38,7 @@ class Reducer {
     Work work(groups, bytes_, threads_);
     work.run([&](int part) {
       prefetch_job(plan_, work, job_, *this);
-      StackScratch scratch;
+      typename Job::Space scratch;
       Worker worker(job_, scratch);
       Tile tile(plan_, tiling_);
       work.claim(part, [&](int64_t begin, int64_t end) {

@@ -99,6 +99,25 @@ bool suits_a_table(const Plan& plan) {
          (width == 4 || std::ranges::any_of(plan.program.all_steps(), converts));
 }
 
+int64_t env(const char* n, int64_t d) {
+  const char* v = getenv(n);
+  return v ? atol(v) : d;
+}
+const int64_t xR = env("XR", 1024), xRS = env("XRS", 3072);
+/// For a plan whose `out` is dense along the inner loop.
+bool suits_blocks(const Plan& plan) {
+  const int inner = plan.rank - 1;
+  int dense = 0, scalars = 0;
+  for (const Operand& x : plan.inputs()) {
+    dense += x.stride[inner] == 1;
+    scalars += x.stride[inner] == 0;
+  }
+  if (plan.is_copy() || dense == 0 || dense + scalars < plan.num_inputs) return false;
+  if (plan.rank == 1) return true;
+  return plan.extent[inner] * plan.widest_lane() >= xR &&
+         (plan.extent[inner] * lane_bytes(plan.out.dtype) >= xRS || !Traffic(plan).stream);
+}
+
 Route choose_map(const Plan& plan, Mover& mover) {
   if (suits_a_table(plan)) return Route::table;
   if (plan.rank > 1 && plan.num_inputs > 1 && plan.size() > kRepackLeastElements &&
@@ -107,15 +126,11 @@ Route choose_map(const Plan& plan, Mover& mover) {
   }
   if (plan.out.stride[plan.rank - 1] == 1 && !has_packed_operand(plan)) {
     const auto is_dense = [](const Operand& x) { return x.stride[0] == 1; };
-    const auto is_dense_or_scalar = [&](const Operand& x) {
-      return is_dense(x) || x.stride[0] == 0;
-    };
     if (plan.program.num_steps <= 1) {
       if (plan.rank == 1 && all_inputs(plan, is_dense)) return Route::dense;
       if (const std::optional<Route> route = choose_windows(plan, mover)) return *route;
     }
-    if (plan.rank == 1 && !plan.is_copy() && all_inputs(plan, is_dense_or_scalar))
-      return Route::blocks;
+    if (suits_blocks(plan)) return Route::blocks;
   }
   return is_small(plan) ? Route::small : Route::tiles;
 }

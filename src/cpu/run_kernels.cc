@@ -1,5 +1,7 @@
 // Integer kernels on dense runs: the steps on lanes, tables, keys, and packing float4.
 
+#include <cstring>
+
 #include "cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -105,6 +107,18 @@ StepKernel* lane_kernel(const Step& step) {
   return with_lane(lane_bytes(dtype), [&]<class T>(T) { return kernel_of_width<T>(step, dtype); });
 }
 
+void repeat_scalar(const std::byte* from, int width, std::byte* to) {
+  const auto put = [&](auto copies) HWY_ATTR {
+    for (int64_t at = 0; at < kScalarCopies * width; at += kVector) store(copies, to + at);
+  };
+  if (width == 16)
+    return put(hn::LoadDup128(Tag<uint8_t>(), reinterpret_cast<const uint8_t*>(from)));
+  with_lane(width, [&]<class T>(T element) HWY_ATTR {
+    std::memcpy(&element, from, sizeof element);
+    put(splat<T>(element));
+  });
+}
+
 void look_up_run(const Run& run, const Input& from, const uint8_t* table) {
   alignas(kLine) uint8_t own[256];  // No store can change a copy, so it stays in registers.
   std::copy_n(table, sizeof own, own);
@@ -184,6 +198,9 @@ HWY_AFTER_NAMESPACE();
 namespace ndops::cpu {
 
 StepKernel* lane_kernel(const Step& step) { NDOPS_DISPATCH(lane_kernel, step); }
+void repeat_scalar(const std::byte* from, int width, std::byte* to) {
+  NDOPS_DISPATCH(repeat_scalar, from, width, to);
+}
 void look_up_run(const Run& run, const Input& from, const uint8_t* table) {
   NDOPS_DISPATCH(look_up_run, run, from, table);
 }

@@ -1,8 +1,7 @@
-// Reductions that find a position. Each tile is searched along its longest reduced loop, which
-// leaves a *candidate*, a key and a position, for each step of its other loops. Of the candidates
-// for one output the highest key wins, and then the lowest position, so tiles can come in any
-// order.
+// Reductions that find a position. Each tile is searched along one reduced loop, which leaves a
+// `Candidate` for each step of its other loops. Those for the same output are then merged.
 
+#include "core/candidate.h"
 #include "cpu/evaluator.h"
 #include "cpu/reducer.h"
 #include "cpu/route.h"
@@ -10,6 +9,11 @@
 namespace ndops::cpu {
 namespace {
 
+int64_t env(const char* n, int64_t d) {
+  const char* v = getenv(n);
+  return v ? atol(v) : d;
+}
+const int64_t xA = env("XA", 8192), xL = env("XL", 16);
 int longest_loop(const Plan& plan, bool only_reduced) {
   int best = -1;
   for (int axis = 0; axis < plan.rank; ++axis) {
@@ -23,10 +27,9 @@ int longest_loop(const Plan& plan, bool only_reduced) {
 /// moves inside it, and tiles are transposed as they are read. Returns whether it did.
 bool lengthen_inner_loop(Plan& plan) {
   const int inner = plan.rank - 1, longest = longest_loop(plan, false);
-  const bool is_row = plan.out.stride[inner] == 0;
-  if (longest == inner || plan.size() < kLeastTransposedSearch ||
-      plan.extent[inner] * lane_bytes(plan.program.dtype) >=
-          (is_row ? kShortSearchRowBytes : kShortSearchColumnsBytes)) {
+  const bool joins_rows = plan.rank == 2 && plan.out.stride[0] == 0 && plan.out.stride[1] != 0;
+  if (longest == inner || joins_rows || plan.size() < kLeastTransposedSearch ||
+      plan.extent[inner] * lane_bytes(plan.program.dtype) >= xL) {
     return false;
   }
   const auto rotate = [&](int64_t* axes) {
@@ -43,6 +46,7 @@ class Searcher;
 
 struct Job {
   using Worker = Searcher;
+  using Space = StackScratch;
 
   const Plan& plan;
   const bool transposes;
@@ -52,18 +56,19 @@ struct Job {
   const bool in_place =
       plan.program.num_steps == 0 && !plan.in[0].is_packed() && plan.in[0].stride[inner] == 1;
   const Traffic traffic{plan};
-  const int threads = threads_for(traffic.total * (in_place ? kWindowEffort : kBufferEffort));
+  const int threads = threads_for(traffic.total * kBufferEffort);
   TileShape shape{plan};
 
   explicit Job(Plan& plan) : plan(plan), transposes(lengthen_inner_loop(plan)) {
     const int width = plan.widest_lane();
     const int buffers = plan.num_inputs + plan.program.num_buffers + 1;
     const int64_t share =
-        threads == 1 ? plan.size() : plan.size() / (threads * kSearchTilesPerThread);
-    const int64_t budget = std::max<int64_t>(
-        1, in_place ? std::min(share, kInPlaceSearchBytes / width)
-                    : std::min(share,
-                               std::min(kSearchTileBytes, Scratch::kTileSpace / buffers) / width));
+        threads == 1 ? plan.size() : static_cast<int64_t>(plan.size() * kInPlaceShare / threads);
+    const int64_t budget =
+        std::max<int64_t>(1, in_place ? std::min(share, kInPlaceSearchBytes / width)
+                                      : std::min(share, std::min(transposes ? xA : kSearchTileBytes,
+                                                                 Scratch::kTileSpace / buffers) /
+                                                            width));
     const auto widen = [&](int axis, int64_t most) {
       const int64_t others = shape.elements / shape.size[axis];
       if (axis != searched)
@@ -88,6 +93,7 @@ class Searcher {
         plan_(job.plan),
         best_(scratch, job.candidates()),
         found_(scratch, job.candidates()),
+        joined_(scratch, job.searched == job.inner ? 0 : 2 * kJoinedRowBytes),
         writer_(plan_, reinterpret_cast<std::byte*>(best_.positions), job.traffic.stream) {
     if (job.in_place) return;
     evaluator_.emplace(plan_, scratch, job.shape.elements, job.traffic);
@@ -125,11 +131,11 @@ class Searcher {
     Candidates(Scratch& scratch, int64_t count)
         : keys(reinterpret_cast<int64_t*>(scratch.take(count * sizeof(int64_t)))),
           positions(reinterpret_cast<int64_t*>(scratch.take(count * sizeof(int64_t)))) {}
+    void set(int64_t i, Candidate x) const {
+      keys[i] = x.key;
+      positions[i] = x.position;
+    }
   };
-
-  static bool beats(int64_t key, int64_t position, int64_t other_key, int64_t other_position) {
-    return (key > other_key) | ((key == other_key) & (position < other_position));
-  }
 
   /// The loops that are not searched. `to` counts candidates.
   void other_loops(const Tile& tile, const int64_t* strides, Loops& loops) const {
@@ -154,41 +160,70 @@ class Searcher {
     const std::byte* const end =
         from.data + (loops.reach().second + std::max<int64_t>((depth - 1) * pitch, 0)) * width;
     const int batch = job_.searched != job_.inner && loops[0].from == 1 ? 1 : 0;
+    Fold f = {nullptr,           from.data, end,   loops[batch].extent,
+              loops[batch].from, depth,     pitch, batch == 1 ? loops[0].extent : 1,
+              from.ahead};
+    const bool joins_rows = batch == 1 && loops.rank == 1 && pitch == f.columns &&
+                            2 * pitch * width <= kJoinedRowBytes &&
+                            depth * pitch * width >= kLeastFoldBytes;
+    if (joins_rows) return search_joined_rows(f, found);
     loops.each(batch + 1, 1, [&](Loops::Offsets at) {
-      search({reinterpret_cast<std::byte*>(found.keys + at.to), from.data + at.from * width, end,
-              loops[batch].extent, loops[batch].from, depth, pitch,
-              batch == 1 ? loops[0].extent : 1, from.ahead},
-             *plan_.program.reduction, plan_.program.dtype, found.positions + at.to);
+      f.from = from.data + at.from * width;
+      run_kernel(f, found, at.to);
     });
+  }
+
+  void run_kernel(Fold& f, const Candidates& found, int64_t first) const {
+    f.keys = reinterpret_cast<std::byte*>(found.keys + first);
+    search(f, *plan_.program.reduction, plan_.program.dtype, found.positions + first);
+  }
+
+  /// Takes several short rows as one, and then the rows left over as another. Each column thus gets
+  /// several candidates.
+  void search_joined_rows(Fold f, const Candidates& found) const {
+    const int64_t columns = f.columns, row_bytes = columns * lane_bytes(plan_.program.dtype);
+    const int64_t joined = kJoinedRowBytes / row_bytes, rest = f.depth % joined,
+                  whole = f.depth - rest;
+    f.depth /= joined;
+    f.depth_stride = f.columns = joined * columns;
+    run_kernel(f, joined_, 0);
+    f.from += whole * row_bytes;
+    f.depth = 1;
+    f.columns = rest * columns;
+    if (rest > 0) run_kernel(f, joined_, joined * columns);
+    for (int64_t column = 0; column < columns; ++column) {
+      Candidate best;
+      for (int64_t row = 0, i = column; row < joined + rest; ++row, i += columns) {
+        best.offer({joined_.keys[i],
+                    row < joined ? joined_.positions[i] * joined + row : whole + row - joined});
+      }
+      found.set(column, best);
+    }
   }
 
   /// Where all candidates are for one output, moves the best to the front.
   void keep_best_row(const Tile& tile, const Candidates& found) const {
     Loops rows;
     other_loops(tile, plan_.position.stride, rows);
-    int64_t key = INT64_MIN, position = INT64_MAX;
+    Candidate best;
     rows.each(0, 1, [&](Loops::Offsets at) {
-      const int64_t own = at.from + found.positions[at.to] * plan_.position.stride[job_.searched];
-      if (!beats(found.keys[at.to], own, key, position)) return;
-      key = found.keys[at.to];
-      position = own;
+      best.offer({found.keys[at.to],
+                  at.from + found.positions[at.to] * plan_.position.stride[job_.searched]});
     });
-    found.keys[0] = key;
-    found.positions[0] = position;
+    found.set(0, best);
   }
 
   void keep_better(const int64_t* keys, const int64_t* positions) const {
     for (int64_t i = 0; i < outputs_; ++i) {
-      const int64_t wins =
-          -int64_t{beats(keys[i], positions[i], best_.keys[i], best_.positions[i])};
-      best_.positions[i] ^= wins & (best_.positions[i] ^ positions[i]);
-      best_.keys[i] = std::max(best_.keys[i], keys[i]);
+      Candidate best = {best_.keys[i], best_.positions[i]};
+      best.offer({keys[i], positions[i]});
+      best_.set(i, best);
     }
   }
 
   const Job& job_;
   const Plan& plan_;
-  Candidates best_, found_;
+  Candidates best_, found_, joined_;
   Writer writer_;
   int64_t outputs_ = 0;
   std::byte* lanes_ = nullptr;

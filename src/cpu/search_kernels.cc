@@ -60,53 +60,6 @@ struct Best {
   }
 };
 
-/// Dense rows. The last vector of each overlaps the one before it.
-template <class T, class Key>
-HWY_NOINLINE void search_rows(const Fold f, const Key key, int64_t* indices) {
-  const Tag<T> d;
-  const int64_t bytes = f.depth * sizeof(T), last = std::max<int64_t>(bytes - kVector, 0);
-  const int64_t pitch = f.batch_stride * int64_t{sizeof(T)};
-  const int64_t ahead = bytes > f.ahead || f.batch == 1 ? f.ahead : (f.ahead / bytes + 1) * pitch;
-  const auto in_row = hn::FirstN(d, std::min(f.depth, kLanes<T>));
-  const Vec<T> one = splat<T>(1);
-  for (int64_t row = 0; row < f.batch; ++row) {
-    const std::byte* const from = f.from + row * pitch;
-    int64_t best_key = 0, best_at = 0;
-    for (int64_t start = 0; start < bytes; start += kSegment<T> * kVector) {
-      Vec<T> step = splat<T>(kFirstStep<T>);
-      Best<T> best = {splat<T>(hwy::LimitsMin<T>()), step};
-      const int64_t end = std::min(start + kSegment<T> * kVector, bytes);
-      int64_t at = start;
-      for (; at + 2 * kVector <= end; at += 2 * kVector) {
-        for (const int64_t next : {at, at + kVector}) {
-          prefetch(from + next, ahead);
-          best.offer(key(load<T>(from + next)), step);
-          step = hn::Add(step, one);
-        }
-      }
-      for (; at < end; at += kVector, step = hn::Add(step, one)) {
-        prefetch(from + at, ahead);
-        const Vec<T> keys = key(load_before<T>(from + std::min(at, last), f.from_end));
-        best.offer(hn::IfThenElse(in_row, keys, best.key), step);
-      }
-      const Vec<T> top = hn::MaxOfLanes(d, best.key);
-      if (start > 0 && hn::GetLane(top) <= best_key) continue;
-      auto winners = hn::Eq(best.key, top);
-      int64_t vector = 0;
-      if (last > 0) {
-        const Vec<T> first =
-            hn::MinOfLanes(d, hn::IfThenElse(winners, best.step, splat<T>(hwy::LimitsMax<T>())));
-        winners = hn::And(winners, hn::Eq(best.step, first));
-        vector = std::min(start + (hn::GetLane(first) - kFirstStep<T>)*kVector, last);
-      }
-      best_key = hn::GetLane(top);
-      best_at = size_t(vector) / sizeof(T) + hn::FindKnownFirstTrue(d, winners);
-    }
-    reinterpret_cast<int64_t*>(f.keys)[row] = best_key;
-    indices[row] = best_at;
-  }
-}
-
 /// Widens what a segment has found in each column, and keeps it if it beats the earlier segments.
 template <class T>
 HWY_NOINLINE void keep_better(int64_t* __restrict keys, int64_t* __restrict indices,
@@ -123,6 +76,97 @@ HWY_NOINLINE void keep_better(int64_t* __restrict keys, int64_t* __restrict indi
   }
 }
 
+/// The prefetch distance for rows that are read one after another.
+HWY_INLINE int64_t ahead_in_rows(const Fold& f, int64_t width) {
+  const int64_t bytes = f.depth * width;
+  return bytes > f.ahead || f.batch == 1 ? f.ahead : (f.ahead / bytes + 1) * f.batch_stride * width;
+}
+
+/// Dense rows of several vectors, the last of which overlaps the one before it.
+template <class T, class Key>
+HWY_NOINLINE void search_long_rows(const Fold f, const Key key, int64_t* indices) {
+  const Tag<T> d;
+  const int64_t bytes = f.depth * sizeof(T), last = bytes - kVector,
+                ahead = ahead_in_rows(f, sizeof(T));
+  auto* const keys = reinterpret_cast<int64_t*>(f.keys);
+  for (int64_t row = 0; row < f.batch; ++row) {
+    const std::byte* const from = f.from + row * f.batch_stride * int64_t{sizeof(T)};
+    for (int64_t start = 0; start < bytes; start += kSegment<T> * kVector) {
+      Vec<T> step = splat<T>(kFirstStep<T>);
+      Best<T> best = {splat<T>(hwy::LimitsMin<T>()), step};
+      const auto read = [&](int64_t at) HWY_ATTR {
+        prefetch(from + at, ahead);
+        best.offer(key(load<T>(from + at)), step);
+        step = hn::Add(step, splat<T>(1));
+      };
+      const int64_t end = std::min(start + kSegment<T> * kVector, bytes) - kVector;
+      HWY_UNROLL(2)
+      for (int64_t at = start; at < end; at += kVector) read(at);
+      read(end);
+
+      const Vec<T> top = hn::MaxOfLanes(d, best.key);
+      if (start > 0 && hn::GetLane(top) <= keys[row]) continue;
+      const auto winners = hn::Eq(best.key, top);
+      const Vec<T> first =
+          hn::MinOfLanes(d, hn::IfThenElse(winners, best.step, splat<T>(hwy::LimitsMax<T>())));
+      const size_t vector = std::min(start + (hn::GetLane(first) - kFirstStep<T>)*kVector, last);
+      keys[row] = hn::GetLane(top);
+      indices[row] = vector / sizeof(T) +
+                     hn::FindKnownFirstTrue(d, hn::And(winners, hn::Eq(best.step, first)));
+    }
+  }
+}
+
+/// Dense rows whose every index fits a lane, so that a lane's step can be its index. A vector's
+/// worth of rows are then finished together: each round pairs the even and the odd lanes of two
+/// vectors, until each row has one lane.
+template <class T, class Key>
+HWY_NOINLINE void search_short_rows(const Fold f, const Key key, int64_t* indices) {
+  constexpr int64_t kN = kLanes<T>;
+  const Tag<T> d;
+  const int64_t bytes = f.depth * sizeof(T), ahead = ahead_in_rows(f, sizeof(T));
+  const auto in_row = hn::FirstN(d, std::min(f.depth, kN));
+  const Vec<T> first_indices = hn::Iota(d, kFirstStep<T>),
+               last_indices = hn::Add(first_indices, splat<T>(f.depth - kN));
+  Best<T> found[kN];
+  for (int64_t top = 0; top < f.batch; top += kN) {
+    const int64_t rows = std::min(kN, f.batch - top);
+    for (int64_t row = 0; row < rows; ++row) {
+      const std::byte* const from = f.from + (top + row) * f.batch_stride * int64_t{sizeof(T)};
+      prefetch(from, ahead);
+      Best<T> best = {hn::IfThenElse(in_row, key(load_before<T>(from, f.from_end)),
+                                     splat<T>(hwy::LimitsMin<T>())),
+                      first_indices};
+      if (bytes > kVector) {
+        Vec<T> own = first_indices;
+        for (int64_t at = kVector; at < bytes - kVector; at += kVector) {
+          prefetch(from + at, ahead);
+          best.offer(key(load<T>(from + at)), own = hn::Add(own, splat<T>(kN)));
+        }
+        prefetch(from + bytes - kVector, ahead);
+        best.offer(key(load<T>(from + bytes - kVector)), last_indices);
+      }
+      found[row] = best;
+    }
+    for (int64_t lanes = kN, count = rows; lanes > 1; lanes /= 2, count = (count + 1) / 2) {
+      for (int64_t i = 0; i < count; i += 2) {
+        const Best<T> low = found[i], high = found[std::min(i + 1, count - 1)];
+        const Vec<T> even = hn::ConcatEven(d, high.key, low.key),
+                     odd = hn::ConcatOdd(d, high.key, low.key);
+        const Vec<T> at_even = hn::ConcatEven(d, high.step, low.step),
+                     at_odd = hn::ConcatOdd(d, high.step, low.step);
+        const Vec<T> at_higher = hn::IfThenElse(hn::Gt(odd, even), at_odd, at_even);
+        found[i / 2] = {hn::Max(even, odd),
+                        hn::MaskedMinOr(at_higher, hn::Eq(even, odd), at_even, at_odd)};
+      }
+    }
+    alignas(kLine) T keys[kN], steps[kN];
+    hn::Store(found[0].key, d, keys);
+    hn::Store(found[0].step, d, steps);
+    keep_better(reinterpret_cast<int64_t*>(f.keys) + top, indices + top, keys, steps, rows, 0);
+  }
+}
+
 /// Any columns, in strips whose keys and steps stay in L1. It takes four rows at a time, and
 /// repeats the last to fill them.
 template <class T, class Key>
@@ -132,9 +176,8 @@ HWY_NOINLINE void search_columns(const Fold f, const Key key, int64_t* indices) 
   const Tag<T> d;
   const int64_t pitch = f.depth_stride * int64_t{sizeof(T)};
   const int64_t run = std::min(f.columns, kStrip) * sizeof(T);
-  const int64_t ahead = f.depth <= kRows && std::abs(pitch) > run
-                            ? kAheadOfStream
-                            : std::max(kRows, f.ahead / run) * pitch;
+  const int64_t ahead =
+      f.depth <= kRows && std::abs(pitch) > run ? run : std::max(kRows, f.ahead / run) * pitch;
   for (int64_t item = 0; item < f.batch; ++item) {
     for (int64_t left = 0; left < f.columns; left += kStrip) {
       const std::byte* const from = f.from + (item * f.batch_stride + left) * int64_t{sizeof(T)};
@@ -148,11 +191,14 @@ HWY_NOINLINE void search_columns(const Fold f, const Key key, int64_t* indices) 
             starts[i] = from + (top + std::min(row + i, rows - 1)) * pitch;
             step[i] = splat<T>(kFirstStep<T> + row + i);
           }
+          int64_t later_row = ahead, later_column = 0;  // Prefetches must go in address order.
           for (int64_t at = 0; at < columns; at += kLanes<T>) {
             Best<T> best = {splat<T>(hwy::LimitsMin<T>()), step[0]};
             if (row > 0) best = {hn::Load(d, keys + at), hn::Load(d, steps + at)};
             for (int64_t i = 0; i < kRows; ++i) {
-              prefetch(starts[i] + at * sizeof(T), ahead);
+              prefetch(starts[0], later_row + later_column * sizeof(T));
+              later_column = later_column + kLanes<T> < columns ? later_column + kLanes<T> : 0;
+              later_row += later_column == 0 ? pitch : 0;
               best.offer(key(load_before<T>(starts[i] + at * sizeof(T), f.from_end)), step[i]);
             }
             hn::Store(best.key, d, keys + at);
@@ -168,8 +214,9 @@ HWY_NOINLINE void search_columns(const Fold f, const Key key, int64_t* indices) 
 
 template <class T, class Key>
 HWY_INLINE void search_with(const Fold& f, const Key& key, int64_t* indices) {
-  f.columns == 1 && f.depth_stride == 1 ? search_rows<T>(f, key, indices)
-                                        : search_columns<T>(f, key, indices);
+  if (f.columns > 1 || f.depth_stride != 1) return search_columns<T>(f, key, indices);
+  const bool is_short = f.depth <= std::min<int64_t>(kSegment<T>, kLongSearchRowBytes / sizeof(T));
+  is_short ? search_short_rows<T>(f, key, indices) : search_long_rows<T>(f, key, indices);
 }
 
 }  // namespace

@@ -200,6 +200,22 @@ HWY_INLINE void fill(Run run, int64_t lane_bytes, const Whole& vector,
     store_bytes(hn::SlideDownLanes(d, tail, at - last), run.to + at, run.bytes - at);
 }
 
+/// An `Input` in registers. Only one that is read beside others can be a scalar.
+template <bool kMayBeScalar>
+class RunReader {
+ public:
+  // Field by field: one wide load of what the caller has just stored in parts would stall.
+  HWY_INLINE explicit RunReader(const Input& from)
+      : data_(from.data), ahead_(from.ahead), mask_(kMayBeScalar ? from.offset_mask() : -1) {}
+
+  HWY_INLINE const std::byte* operator+(int64_t at) const { return data_ + (at & mask_); }
+  HWY_INLINE void fetch_ahead(int64_t at) const { prefetch(*this + at, ahead_); }
+
+ private:
+  const std::byte* data_;
+  int64_t ahead_, mask_;
+};
+
 /// run[i] = f(from[i]...)
 template <class T, Loop kLoop = Loop::unrolled, class F, class... Inputs>
 HWY_INLINE void transform(const Run& run, const F f, const Inputs&... from) {
@@ -207,12 +223,11 @@ HWY_INLINE void transform(const Run& run, const F f, const Inputs&... from) {
     const auto v = f(hn::BitCast(Tag<T>(), load_bytes(from.data, run.bytes))...);
     return store_bytes(hn::BitCast(Tag<uint8_t>(), v), run.to, run.bytes);
   }
-  // Field by field: one wide load of what the caller has just stored in parts would stall.
+  using Each = RunReader<(sizeof...(from) > 1)>;
   fill<kLoop>(
       {run.to, run.bytes, run.stream}, sizeof(T),
-      [&, ... data = from.data](int64_t at) HWY_ATTR { return f(load<T>(data + at)...); },
-      [... data = from.data, ... ahead = from.ahead](int64_t at)
-          HWY_ATTR { (prefetch(data + at, ahead), ...); });
+      [&, ... source = Each(from)](int64_t at) HWY_ATTR { return f(load<T>(source + at)...); },
+      [... source = Each(from)](int64_t at) HWY_ATTR { (source.fetch_ahead(at), ...); });
 }
 
 }  // namespace ndops::cpu::HWY_NAMESPACE

@@ -139,10 +139,13 @@ inline constexpr int64_t kTwiceReadTileBytes = 32 << 10;
 inline constexpr int64_t kSearchStripBytes = 4 << 10, kMostCandidates = 4096;
 /// Deep tiles leave few candidates to merge: where they are read in place, and through buffers.
 inline constexpr int64_t kInPlaceSearchBytes = 4 << 20, kSearchTileBytes = 32 << 10;
-inline constexpr int64_t kSearchTilesPerThread = 1;
-/// From this many elements, shorter rows or columns are transposed before they are searched.
-inline constexpr int64_t kLeastTransposedSearch = 256, kShortSearchRowBytes = 32,
-                         kShortSearchColumnsBytes = 32;
+/// From this many elements, rows or columns shorter than this are transposed before they are
+/// searched.
+inline constexpr int64_t kLeastTransposedSearch = 256, kTransposedSearchBytes = 16;
+/// Longer rows are searched one at a time.
+inline constexpr int64_t kLongSearchRowBytes = 2 << 10;
+/// Narrow dense columns are searched as if their rows were this long.
+inline constexpr int64_t kJoinedRowBytes = 256;
 
 // Tables.
 

@@ -1,6 +1,7 @@
 // Reductions that find a position. Many threads share each output, and each finds the best of its
 // own elements. Further launches then merge those candidates, a few at a time, down to one.
 
+#include "core/candidate.h"
 #include "cuda/backend.h"
 #include "cuda/elements.cuh"
 #include "cuda/kernels.h"
@@ -8,14 +9,6 @@
 
 namespace ndops::cuda {
 namespace {
-
-struct Candidate {
-  int64_t key = INT64_MIN, position = INT64_MAX;
-
-  __device__ void offer(const Candidate& other) {
-    if (other.key > key || (other.key == key && other.position < position)) *this = other;
-  }
-};
 
 /// The kept loops or the reduced ones, innermost first.
 struct Nest {
