@@ -24,6 +24,8 @@ DTYPES = {
     "chain": (*FLOATS, "float8_e4m3fn"),
 }
 
+INPUT_NAMES = "xyzw"
+
 Shape = tuple[int, ...]
 
 
@@ -40,6 +42,7 @@ class Input:
     base: Shape
     steps: Shape = ()
     order: Shape = ()
+    dtype: str = ""  # Where it is not that of the case.
 
     @property
     def shape(self) -> Shape:
@@ -55,12 +58,14 @@ class Input:
         text = "x".join(map(str, self.base))
         if self.steps:
             text += "[" + ",".join(":" if step == 1 else f"::{step}" for step in self.steps) + "]"
-        return text + (".T" + "".join(map(str, self.order)) if self.order else "")
+        if self.order:
+            text += ".T" + "".join(map(str, self.order))
+        return f"{text}:{self.dtype}" if self.dtype else text
 
 
 @dataclass(frozen=True)
 class Case:
-    """One call. `op` is a function of ndops, or "chain": reduce_max(maximum(-x, abs(y)), axes)."""
+    """One call. `op` is a function of ndops, or "chain" for a fused function."""
 
     group: str
     form: str
@@ -69,16 +74,38 @@ class Case:
     dtype: str
     inputs: tuple[Input, ...]
     options: dict[str, Any] = field(default_factory=dict)
+    drawn_formula: str = ""  # Of a random chain.
+
+    @property
+    def formula(self) -> str:
+        """The call, in ndops' names for functions. It leaves out options such as `axes`."""
+        if self.op == "chain":
+            return self.drawn_formula or "reduce_max(maximum(neg(x), abs(y)))"
+        if self.op == "cast":
+            return f"cast(x, {self.options['dtype']})"
+        operands = [*INPUT_NAMES[: len(self.inputs)], *map(str, self.options.get("numbers", ()))]
+        return f"{self.op}({', '.join(operands)})"
+
+    @property
+    def window(self) -> tuple[slice, ...]:
+        """The part of the input that a slice takes."""
+        if self.op == "strided_slice":
+            return tuple(map(slice, *(self.options[key] for key in ("begin", "end", "strides"))))
+        pairs = zip(self.options.get("offsets", ()), self.options.get("size", ()), strict=True)
+        return tuple(slice(offset, offset + size) for offset, size in pairs)
 
     @property
     def nbytes(self) -> int:
         """Of the inputs' elements; of those that it takes, for a slice."""
-        shapes = [self.options["size"]] if self.op == "slice" else [x.shape for x in self.inputs]
-        return sum(map(math.prod, shapes)) * itemsize(self.dtype)
+        if self.window:
+            extents = [len(range(s.start, s.stop, s.step or 1)) for s in self.window]
+            return math.prod(extents) * itemsize(self.dtype)
+        return sum(math.prod(x.shape) * itemsize(x.dtype or self.dtype) for x in self.inputs)
 
     def __str__(self) -> str:
         options = [f"{key}={value}".replace(" ", "") for key, value in self.options.items()]
-        return " ".join([self.op, self.dtype, *map(str, self.inputs), *options])
+        words = [self.op, self.dtype, *map(str, self.inputs), *options, self.drawn_formula]
+        return " ".join(words).rstrip()
 
 
 # A layout takes a number of elements, and gives the inputs and options for about that many.
@@ -86,7 +113,7 @@ Call = tuple[tuple[Input, ...], dict[str, Any]]
 Layout = Callable[[Random, int], Call]
 
 
-def _split(rng: Random, count: int, rank: int) -> Shape:
+def split(rng: Random, count: int, rank: int) -> Shape:
     """Extents of similar size whose product is about `count`."""
     shape = []
     for left in range(rank, 1, -1):
@@ -95,26 +122,26 @@ def _split(rng: Random, count: int, rank: int) -> Shape:
     return (*shape, count)
 
 
-def _rows(rng: Random, count: int, shortest: int, longest: int) -> Shape:
+def short_rows(rng: Random, count: int, shortest: int, longest: int) -> Shape:
     length = rng.randint(shortest, longest)
     return max(2, count // length), length
 
 
-def _dense(inputs: int, rank: int = 2, **options: Any) -> Layout:
-    return lambda rng, count: ((Input(_split(rng, count, rank)),) * inputs, options)
+def dense(inputs: int, rank: int = 2, **options: Any) -> Layout:
+    return lambda rng, count: ((Input(split(rng, count, rank)),) * inputs, options)
 
 
-def _short(longest: int, axis: int) -> Layout:
-    return lambda rng, count: ((Input(_rows(rng, count, 3, longest)),), {"axes": (axis,)})
+def short(longest: int, axis: int) -> Layout:
+    return lambda rng, count: ((Input(short_rows(rng, count, 3, longest)),), {"axes": (axis,)})
 
 
-def _with_row(rng: Random, count: int) -> Call:
-    shape = _split(rng, count, 2)
+def with_row(rng: Random, count: int) -> Call:
+    shape = split(rng, count, 2)
     return (Input(shape), Input(shape[1:])), {}
 
 
-def _with_column(rng: Random, count: int) -> Call:
-    shape = _rows(rng, count, 3, 12)
+def with_column(rng: Random, count: int) -> Call:
+    shape = short_rows(rng, count, 3, 12)
     return (Input(shape), Input((shape[0], 1))), {}
 
 
@@ -124,13 +151,13 @@ def _window(rng: Random, shape: Shape, size: Shape) -> dict[str, Any]:
 
 
 def _long_slice(rng: Random, count: int) -> Call:
-    size = _split(rng, count, 2)
+    size = split(rng, count, 2)
     shape = tuple(extent + 1 + rng.randint(0, extent // 4) for extent in size)
     return (Input(shape),), _window(rng, shape, size)
 
 
 def _short_slice(rng: Random, count: int) -> Call:
-    size = _rows(rng, count, 2, 4)
+    size = short_rows(rng, count, 2, 4)
     shape = (size[0] + 3, size[1] + rng.randint(1, 4))
     return (Input(shape),), _window(rng, shape, size)
 
@@ -138,21 +165,21 @@ def _short_slice(rng: Random, count: int) -> Call:
 def _blocks(rng: Random, count: int) -> Call:
     fitting = [b for b in [(1, 16), (1, 32), (1, 128), (128, 128)] if 3 * math.prod(b) <= count]
     block = rng.choice(fitting)
-    rows, columns = _split(rng, count // math.prod(block), 2)
+    rows, columns = split(rng, count // math.prod(block), 2)
     return (Input((rows * block[0], columns * block[1])),), {"block": block}
 
 
-def _transposed(rng: Random, count: int) -> Input:
-    return Input(_split(rng, count, 2), order=(1, 0))
+def transposed(rng: Random, count: int) -> Input:
+    return Input(split(rng, count, 2), order=(1, 0))
 
 
 def _stepped(rng: Random, count: int) -> Input:
-    rows, columns = _split(rng, count, 2)
+    rows, columns = split(rng, count, 2)
     steps = rng.choice([(1, 2), (1, 3), (2, 1), (2, 2)])
     return Input((rows * steps[0], columns * steps[1]), steps)
 
 
-def _viewed(view: Callable[[Random, int], Input], op: str) -> Layout:
+def viewed(view: Callable[[Random, int], Input], op: str) -> Layout:
     def layout(rng: Random, count: int) -> Call:
         x = view(rng, count)
         if op == "maximum":
@@ -170,25 +197,25 @@ class Form:
 
 _VIEW_OPS = ("neg", "abs", "maximum", "reduce_max")
 FORMS = {
-    "neg": Form("operators", {"neg": _dense(1)}),
-    "abs": Form("operators", {"abs": _dense(1)}),
-    "maximum-dense": Form("operators", {"maximum": _dense(2)}),
-    "maximum-row": Form("operators", {"maximum": _with_row}),
-    "maximum-column": Form("operators", {"maximum": _with_column}),
-    "reduce-all": Form("operators", {"reduce_max": _dense(1, axes=None)}),
-    "reduce-last": Form("operators", {"reduce_max": _dense(1, axes=(1,))}),
-    "reduce-first": Form("operators", {"reduce_max": _dense(1, axes=(0,))}),
-    "reduce-middle": Form("operators", {"reduce_max": _dense(1, 3, axes=(1,))}),
-    "reduce-short-rows": Form("operators", {"reduce_max": _short(24, 1)}),
-    "reduce-few-columns": Form("operators", {"reduce_max": _short(12, 0)}),
+    "neg": Form("operators", {"neg": dense(1)}),
+    "abs": Form("operators", {"abs": dense(1)}),
+    "maximum-dense": Form("operators", {"maximum": dense(2)}),
+    "maximum-row": Form("operators", {"maximum": with_row}),
+    "maximum-column": Form("operators", {"maximum": with_column}),
+    "reduce-all": Form("operators", {"reduce_max": dense(1, axes=None)}),
+    "reduce-last": Form("operators", {"reduce_max": dense(1, axes=(1,))}),
+    "reduce-first": Form("operators", {"reduce_max": dense(1, axes=(0,))}),
+    "reduce-middle": Form("operators", {"reduce_max": dense(1, 3, axes=(1,))}),
+    "reduce-short-rows": Form("operators", {"reduce_max": short(24, 1)}),
+    "reduce-few-columns": Form("operators", {"reduce_max": short(12, 0)}),
     "slice-long-rows": Form("operators", {"slice": _long_slice}),
     "slice-short-rows": Form("operators", {"slice": _short_slice}),
-    "transposed": Form("operators", {op: _viewed(_transposed, op) for op in _VIEW_OPS}),
-    "stepped": Form("operators", {op: _viewed(_stepped, op) for op in _VIEW_OPS}),
-    "absmax-tensor": Form("fused", {"absmax": _dense(1, axes=None)}),
-    "absmax-rows": Form("fused", {"absmax": _dense(1, axes=(1,))}),
+    "transposed": Form("operators", {op: viewed(transposed, op) for op in _VIEW_OPS}),
+    "stepped": Form("operators", {op: viewed(_stepped, op) for op in _VIEW_OPS}),
+    "absmax-tensor": Form("fused", {"absmax": dense(1, axes=None)}),
+    "absmax-rows": Form("fused", {"absmax": dense(1, axes=(1,))}),
     "absmax-blocks": Form("fused", {"absmax": _blocks}),
-    "chain": Form("fused", {"chain": _dense(2, axes=(1,))}),
+    "chain": Form("fused", {"chain": dense(2, axes=(1,))}),
 }
 CASTS = [
     *[("float32", to) for to in ("float16", "bfloat16", *FLOAT8[:2], "float4_e2m1fn")],
@@ -199,11 +226,11 @@ CASTS = [
 ]
 
 
-def _elements(rng: Random, nbytes: int, dtype: str) -> int:
+def elements(rng: Random, nbytes: int, dtype: str) -> int:
     return round(nbytes * rng.uniform(0.9, 1.1) / itemsize(dtype))
 
 
-def _deal(rng: Random, deck: list[Any]) -> Iterator[Any]:
+def deal(rng: Random, deck: list[Any]) -> Iterator[Any]:
     """Draws without putting back until the deck is used up, so that all of it is seen."""
     while True:
         yield from rng.sample(deck, len(deck))
@@ -213,20 +240,20 @@ def race(seed: int, draws: int = 4, sizes: dict[str, int] = SIZES) -> Iterator[C
     """`draws` cases of each form at each size, each with the next of the form's dtypes."""
     for name, form in FORMS.items():
         rng = Random(f"{seed} {name}")
-        ops = _deal(rng, list(form.layouts))
-        dtypes = {op: _deal(rng, list(DTYPES[op])) for op in form.layouts}
+        ops = deal(rng, list(form.layouts))
+        dtypes = {op: deal(rng, list(DTYPES[op])) for op in form.layouts}
         for size, nbytes in sizes.items():
             for _ in range(draws):
                 op = next(ops)
                 dtype = next(dtypes[op])
-                inputs, options = form.layouts[op](rng, _elements(rng, nbytes, dtype))
+                inputs, options = form.layouts[op](rng, elements(rng, nbytes, dtype))
                 yield Case(form.group, name, size, op, dtype, inputs, options)
     rng = Random(f"{seed} cast")
-    pairs = _deal(rng, CASTS)
+    pairs = deal(rng, CASTS)
     for size, nbytes in sizes.items():
         for _ in range(draws):
             source, target = next(pairs)
-            x = Input(_split(rng, _elements(rng, nbytes, source), 2))
+            x = Input(split(rng, elements(rng, nbytes, source), 2))
             yield Case("casts", "cast", size, "cast", source, (x,), {"dtype": target})
 
 

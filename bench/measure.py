@@ -5,13 +5,16 @@ import time
 import timeit
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
 
+import chains
 import numpy as np
 from cases import Case
 from contestants import CONTESTANTS, OURS, Array, Contestant, numpy_dtype
+from neighbours import CLASSIFIERS, COMPARISONS
 
 PERIOD = 262_147  # Elements before the data repeats: a prime, and too long for a branch predictor.
 BATCH_SECONDS = 0.001
@@ -36,28 +39,48 @@ def _values(name: str, peaks: bool) -> Array:
     return np.asarray(sizes * signs).astype(dtype)
 
 
+def _values_for(case: Case, name: str, peaks: bool) -> Array:
+    """The usual values, changed where they would not suit the operator or test its answer."""
+    values = _values(name, peaks)
+    if case.group == "chains":
+        low, high = chains.INPUT_BOUNDS
+        ends = (high / 2, high) if peaks else (low, high / 2)
+        return np.random.default_rng(0).uniform(*ends, PERIOD).astype(values.dtype)
+    if case.op in COMPARISONS and not peaks:  # So few that many pairs are equal.
+        return np.random.default_rng(0).integers(1, 6, PERIOD).astype(values.dtype)
+    if case.op in CLASSIFIERS and peaks:
+        return np.array([np.nan, np.inf, -np.inf], values.dtype)
+    if case.op in ("reduce_min", "argmin") and values.dtype.kind in "iu":
+        return ~values  # The peaks are then below all other values.
+    return np.abs(values) if case.op == "sqrt" else values
+
+
 def make_data(case: Case) -> list[Array]:
     """The row-major base of each input: the same in every process."""
     rng = np.random.default_rng(zlib.crc32(str(case).encode()))
     bases = []
     for x in case.inputs:
-        base = np.empty(math.prod(x.base), numpy_dtype(case.dtype))
-        period = np.roll(_values(case.dtype, False), rng.integers(PERIOD))
+        dtype = x.dtype or case.dtype
+        base = np.empty(math.prod(x.base), numpy_dtype(dtype))
+        period = np.roll(_values_for(case, dtype, False), rng.integers(PERIOD))
         for start in range(0, base.size, PERIOD):
             base[start : start + PERIOD] = period[: base.size - start]
         # With these, a reduction that skips part of its input gets another answer.
         places = rng.integers(base.size, size=math.isqrt(base.size))
-        base[places] = rng.choice(_values(case.dtype, True), places.size)
+        base[places] = rng.choice(_values_for(case, dtype, True), places.size)
         bases.append(base.reshape(x.base))
     return bases
 
 
+def samples(result: Array) -> list[float]:
+    return [float(x) for x in result.flat[np.linspace(0, result.size - 1, 64).astype(int)]]
+
+
 def digest(case: Case, result: Array) -> list[float]:
     """The shape and a checksum. A complex modulus may be 1 ulp off, so it gives samples."""
-    flat = np.ravel(result)
     if case.op == "abs" and case.dtype.startswith("complex"):
-        return [*result.shape, *map(float, flat[np.linspace(0, flat.size - 1, 64).astype(int)])]
-    return [*result.shape, *zlib.crc32(flat.view(np.uint8).data).to_bytes(4, "big")]
+        return [*result.shape, *samples(result)]
+    return [*result.shape, *zlib.crc32(np.ravel(result).view(np.uint8).data).to_bytes(4, "big")]
 
 
 def agree(a: list[float], b: list[float]) -> bool:
@@ -66,6 +89,15 @@ def agree(a: list[float], b: list[float]) -> bool:
         math.isclose(x, y, rel_tol=2**-9 if isinstance(x, float) else 0)
         for x, y in zip(a, b, strict=True)
     )
+
+
+def nearly_agree(a: dict[str, Any], b: dict[str, Any]) -> bool:
+    """For outcomes of arithmetic. Compilers keep steps in float32, fuse multiplies with adds, and
+    multiply by reciprocals. A `floor` makes a few such differences large, so most samples count."""
+    if "samples" not in a or a["layout"] != b["layout"]:
+        return False
+    pairs = zip(a["samples"], b["samples"], strict=True)
+    return sum(math.isclose(x, y, rel_tol=2**-5) for x, y in pairs) >= 0.75 * len(a["samples"])
 
 
 def best_time(statement: str, names: dict[str, Any], rival: float = math.inf) -> float:
@@ -118,16 +150,25 @@ def measure(name: str, case: Case) -> dict[str, Any]:
                 raise
             reason = str(error)[:200]
             continue
-        answer = digest(case, contestant.to_numpy(result))
+        several = isinstance(result, tuple | list)
+        parts = result if several else [result]
+        arrays = [contestant.to_numpy(part) for part in parts]
+        array = np.stack(arrays) if several else arrays[0]
+        answer = digest(case, array)
         if not agree(outcome.setdefault("digest", answer), answer):
             continue
-        entry.names["out"] = np.array(result) if isinstance(result, np.generic) else result
+        if case.group == "chains" or case.op in ("divide", "sqrt"):
+            outcome |= {"samples": samples(array), "layout": f"{array.dtype} {array.shape}"}
+        outs = tuple(np.array(part) if isinstance(part, np.generic) else part for part in parts)
+        entry.names["out"] = outs if several else outs[0]
         fastest = outcome.get("seconds", math.inf)
         outcome["seconds"] = min(fastest, best_time(statement, entry.names, fastest))
     if not outcome:
         return {"cannot": reason}
     for statement in entry.into_out:
-        outcome["seconds_with_out"] = best_time(statement, entry.names, outcome["seconds"] / 4)
+        with suppress(*(() if name in OURS else (Exception,))):  # Not every function has `out`.
+            seconds = best_time(statement, entry.names, outcome["seconds"] / 4)
+            outcome["seconds_with_out"] = min(seconds, outcome.get("seconds_with_out", math.inf))
     return outcome
 
 

@@ -17,10 +17,12 @@ from pathlib import Path
 from typing import Any
 
 import cases
+import chains
+import neighbours
 import report
 from cases import Case
-from contestants import CONTESTANTS, OURS
-from measure import agree, measure, version
+from contestants import CONTESTANTS, OURS, enters
+from measure import agree, measure, nearly_agree, version
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -28,7 +30,12 @@ def parse_arguments() -> argparse.Namespace:
     add, names = parser.add_argument, partial(str.split, sep=",")
     add("--seed", type=int, default=1)
     add("--draws", type=int, default=4, help="cases of each form at each size (default 4)")
-    add("--random", type=int, metavar="N", help="race N random cases instead of the forms")
+    for key, what in [
+        ("random", "random cases of the five operators"),
+        ("neighbours", "cases of the neighbouring operators, which take turns,"),
+        ("chains", "random fused chains"),
+    ]:
+        add(f"--{key}", type=int, default=0, metavar="N", help=f"race N {what} instead")
     for key, example in [
         ("group", "operators,fused,casts"),
         ("form", "'reduce-*,neg'"),
@@ -40,7 +47,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--without", type=names, default=[], metavar="NAMES", help=f"of {','.join(CONTESTANTS)}")
     add("--peer-times", type=Path, metavar="FILE", help="reuse peers' times from here, and add new")
     add("--json", type=Path, metavar="FILE", help="save the run, for report.py")
-    add("--worst", type=int, default=25, metavar="N", help="cases to list (default 25)")
+    add(
+        "--worst",
+        type=int,
+        default=15,
+        metavar="N",
+        help="cases to list of each group (default 15)",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.without) - (CONTESTANTS.keys() - {"ndops"}):
         parser.error(f"--without cannot leave out {', '.join(unknown)}")
@@ -48,10 +61,11 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def select(arguments: argparse.Namespace) -> list[Case]:
-    if arguments.random:
-        drawn = cases.at_random(arguments.seed, arguments.random)
-    else:
-        drawn = cases.race(arguments.seed, arguments.draws)
+    drawn = [
+        *cases.at_random(arguments.seed, arguments.random),
+        *neighbours.draw(arguments.seed, arguments.neighbours),
+        *chains.draw(arguments.seed, arguments.chains),
+    ] or cases.race(arguments.seed, arguments.draws)
     return [
         case
         for case in drawn
@@ -92,7 +106,7 @@ def run(chosen: list[Case], times: dict[str, dict[str, Any]]) -> None:
         runners: dict[str, Runner] = {}
         for done, case in enumerate(chosen, 1):
             for name, own in times.items():
-                if case.group not in CONTESTANTS[name][2] or str(case) in own:
+                if not enters(name, case) or str(case) in own:
                     continue
                 if name not in runners:
                     runners[name] = Runner(name, exits)
@@ -103,12 +117,20 @@ def run(chosen: list[Case], times: dict[str, dict[str, Any]]) -> None:
 
 
 def judge(case: Case, times: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """The first peer that can run a case sets its answer. Another answer has no time."""
+    """The first peer that can run a case sets its answer. Another answer has no time.
+
+    NumPy rounds each step once, so ours must have its bits. Others may round otherwise."""
     outcomes = {name: own[str(case)] for name, own in times.items() if str(case) in own}
     ran = {name: outcome for name, outcome in outcomes.items() if "digest" in outcome}
-    answer: list[float] = next((outcome["digest"] for outcome in ran.values()), [])
-    right = {name: outcome for name, outcome in ran.items() if agree(outcome["digest"], answer)}
-    row = {key: getattr(case, key) for key in ("group", "form", "size", "dtype", "nbytes")}
+    first: dict[str, Any] = next(iter(ran.values()), {})
+    exact = OURS if "numpy" in ran else ()
+    right = {
+        name: outcome
+        for name, outcome in ran.items()
+        if agree(outcome["digest"], first["digest"])
+        or (name not in exact and nearly_agree(outcome, first))
+    }
+    row = {key: getattr(case, key) for key in ("group", "op", "form", "size", "dtype", "nbytes")}
     for key in ("seconds", "seconds_with_out"):
         row[key] = {name: outcome[key] for name, outcome in right.items() if key in outcome}
     return row | {"case": str(case), "wrong": [name for name in ran if name not in right]}

@@ -3,7 +3,8 @@
 import argparse
 import json
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -17,7 +18,26 @@ TITLES = {
     "fused": "absmax and a fused chain",
     "casts": "Casts",
     "random": "Random cases",
+    "neighbours": "The neighbouring operators",
+    "chains": "Random fused chains",
 }
+# The keys that each group's results are broken down by. Peers are far slower on some dtypes than on
+# others, which the means should not hide.
+BREAKDOWNS = {
+    "operators": ("form", "op", "dtype"),
+    "fused": ("form", "dtype"),
+    "casts": ("form",),
+    "random": ("form",),
+    "neighbours": ("op", "form", "dtype"),
+    "chains": ("form", "dtype"),
+}
+SUITES = {
+    "The five, absmax and their chain": ("operators", "fused"),
+    TITLES["neighbours"]: ("neighbours",),
+    TITLES["chains"]: ("chains",),
+}
+COMPILERS = ("torch.compile", "jax", "numexpr")
+SMALL = "512B"
 BEGIN, END = "<!-- results: written by bench/report.py -->", "<!-- end of results -->"
 
 
@@ -36,13 +56,18 @@ class Result:
 
 
 def compare(
-    rows: Iterable[dict[str, Any]], key: str = "seconds", ours: str = "ndops", only: str = ""
+    rows: Iterable[dict[str, Any]],
+    key: str = "seconds",
+    ours: str = "ndops",
+    only: Sequence[str] = (),
 ) -> list[Result]:
-    """Worst first. `only` names a single peer to compare with."""
+    """Worst first. `only` names the peers to compare with, if not all."""
     results = []
     for row in rows:
         times = row[key]
-        peers = [name for name in times if not name.startswith("ndops") and only in ("", name)]
+        peers = [
+            name for name in times if not name.startswith("ndops") and (not only or name in only)
+        ]
         if ours in times and peers:
             peer = min(peers, key=times.get)
             results.append(Result(row, times[ours], peer, times[peer]))
@@ -72,25 +97,35 @@ def _where(results: list[Result], key: str, value: str) -> list[Result]:
     return [result for result in results if result.row[key] == value]
 
 
-def summary(rows: list[dict[str, Any]]) -> Table:
-    def of(*groups: str) -> list[dict[str, Any]]:
-        return [row for row in rows if row["group"] in groups]
+def _of(rows: list[dict[str, Any]], *groups: str) -> list[dict[str, Any]]:
+    return [row for row in rows if row["group"] in groups]
 
-    large = [row for row in of("operators") if row["size"] != "512B"]
-    lines = {
-        TITLES["operators"]: compare(of("operators")),
-        TITLES["fused"]: compare(of("fused")),
-        "Both: the whole race": compare(of("operators", "fused")),
-        "The five operators with `out=`": compare(of("operators"), "seconds_with_out"),
-        "The five on PyTorch tensors from 256 KiB, against eager PyTorch": compare(
-            large, ours="ndops+torch", only="torch"
-        ),
-        "The same at 512 B": compare(
-            [row for row in of("operators") if row not in large], ours="ndops+torch", only="torch"
-        ),
-        "Casts, against ml_dtypes and PyTorch": compare(of("casts")),
-        "Random cases, against NumPy and PyTorch": compare(of("random")),
-    }
+
+def _large(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [row for row in rows if row["size"] != SMALL]
+
+
+def _small(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [row for row in rows if row["size"] == SMALL]
+
+
+def summary(rows: list[dict[str, Any]]) -> Table:
+    lines = {}
+    for title, groups in SUITES.items():
+        own = _of(rows, *groups)
+        lines[f"{title}, from 256 KiB"] = compare(_large(own))
+        if groups == ("chains",):
+            lines[f"{title}, against compilers alone"] = compare(_large(own), only=COMPILERS)
+        lines[f"{title}, at 512 B against NumPy"] = compare(_small(own), only=["numpy"])
+    for group in "operators", "neighbours":
+        title, own = TITLES[group], _of(rows, group)
+        lines[f"{title} with `out=`"] = compare(own, "seconds_with_out")
+        for sizes, part in ("from 256 KiB", _large(own)), ("at 512 B", _small(own)):
+            lines[f"{title} on PyTorch tensors {sizes}, against eager PyTorch"] = compare(
+                part, ours="ndops+torch", only=["torch"]
+            )
+    lines["Casts, against ml_dtypes and PyTorch"] = compare(_of(rows, "casts"))
+    lines["Random cases, against NumPy and PyTorch"] = compare(_of(rows, "random"))
     return [["", "Cases", "Geometric mean", "Median", "Worst", "Best", "Under 0.95x"]] + [
         [
             name,
@@ -107,13 +142,27 @@ def summary(rows: list[dict[str, Any]]) -> Table:
 
 
 def by_size(rows: list[dict[str, Any]], key: str) -> Table:
-    """Geometric means for each value of `key` at each size."""
-    results, sizes = compare(rows), _values(rows, "size")
-    lines = {value: _where(results, key, value) for value in _values(rows, key)} | {"all": results}
-    return [[key.capitalize(), *sizes, "all"]] + [
-        [name, *(_ratio(_where(line, "size", size)) for size in sizes), _ratio(line)]
-        for name, line in lines.items()
+    """Geometric means for each value of `key` at each size, and at all sizes above 512 B."""
+    large = compare(_large(rows))
+    columns = {f"{SMALL}, NumPy": compare(_small(rows), only=["numpy"])} if _small(rows) else {}
+    columns |= {size: _where(large, "size", size) for size in _values(_large(rows), "size")}
+    columns[f"above {SMALL}" if _small(rows) else "all"] = large
+    return [
+        ["Operator" if key == "op" else key.capitalize(), *columns],
+        *(
+            [value, *(_ratio(_where(column, key, value)) for column in columns.values())]
+            for value in _values(rows, key)
+        ),
+        ["all", *map(_ratio, columns.values())],
     ]
+
+
+def _entrants(rows: list[dict[str, Any]]) -> str:
+    counts = Counter(
+        name for row in rows for name in row["seconds"] if not name.startswith("ndops")
+    )
+    peers = ", ".join(f"{name} {count}" for name, count in counts.items())
+    return f"Cases that each peer could run, of {len(rows)}: {peers}."
 
 
 def listing(results: list[Result]) -> Table:
@@ -149,14 +198,12 @@ def _wrong(rows: list[dict[str, Any]]) -> list[str]:
 
 
 def as_text(run: Run, worst: int) -> str:
-    rows = run["cases"]
-    tables = [
-        listing(compare(rows)[:worst]),
-        by_size(rows, "dtype"),
-        by_size(rows, "form"),
-        summary(rows),
-    ]
-    return "\n\n".join([*map(_aligned, tables), *_wrong(rows)])
+    rows, parts = run["cases"], []
+    for group, title in TITLES.items():
+        if own := _of(rows, group):
+            tables = [listing(compare(own)[:worst]), *(by_size(own, k) for k in BREAKDOWNS[group])]
+            parts += [f"== {title}", _entrants(own), *map(_aligned, tables)]
+    return "\n\n".join([*parts, _aligned(summary(rows)), *_wrong(rows)])
 
 
 def as_markdown(runs: list[Run]) -> str:
@@ -170,19 +217,17 @@ def as_markdown(runs: list[Run]) -> str:
     ]
     parts.append("![Speed-up over the fastest peer, by form and size](performance.svg)")
     for group, title in TITLES.items():
-        if own := [row for row in rows if row["group"] == group]:
+        if own := _of(rows, group):
             results = compare(own)
             ends = results[:5] + results[5:][-2:]
-            parts += [f"### {title}", markdown(by_size(own, "form"))]
-            if group == "fused":  # Peers are far slower on float8, which the means should not hide.
-                parts.append(markdown(by_size(own, "dtype")))
+            parts += [f"### {title}", _entrants(own)]
+            parts += [markdown(by_size(own, key)) for key in BREAKDOWNS[group]]
             parts += ["The worst cases, then the best:", markdown(listing(ends))]
     return "\n\n".join([*parts, *_wrong(rows)])
 
 
 def chart(rows: list[dict[str, Any]]) -> str:
     """A dot for each form and size, on a logarithmic axis."""
-    rows = [row for row in rows if row["group"] in ("operators", "fused")]
     results, forms, sizes = compare(rows), _values(rows, "form"), _values(rows, "size")
     left, width, top, step = 140, 540, 52, 17
     bottom = top + step * len(forms)
@@ -237,9 +282,9 @@ def main() -> None:
     runs = [json.loads(path.read_text()) for path in arguments.runs]
     before, rest = arguments.page.read_text().split(BEGIN)
     _, after = rest.split(END)
-    picture = chart([row for run in runs for row in run["cases"]])
     arguments.page.write_text(f"{before}{BEGIN}\n\n{as_markdown(runs)}\n\n{END}{after}")
-    arguments.page.with_suffix(".svg").write_text(picture)
+    if charted := _of([row for run in runs for row in run["cases"]], "operators", "fused"):
+        arguments.page.with_suffix(".svg").write_text(chart(charted))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ def make_data(case: Case) -> list[Any]:
 
 
 class Torch(contestants.Torch):
-    def arrays(self, case: Case, bases: list[Any]) -> list[Any]:
+    def arrays(self, case: Case, bases: Sequence[Any]) -> list[Any]:
         pairs = zip(bases, case.inputs, strict=True)
         return [base[x.index].permute(x.order or list(range(base.ndim))) for base, x in pairs]
 
@@ -37,22 +38,17 @@ class Ndops(contestants.Ndops, Torch):
     pass
 
 
-class TorchCompile(Torch):
-    def enter(self, case: Case, bases: list[Any]) -> Entry:
-        eager = super().enter(case, bases)
-        arrays = ", ".join(name for name in ("x", "y", "grouped") if name in eager.names)
-        torch.compiler.reset()
-        function = eval(f"lambda {arrays}: {eager.allocating[0]}", eager.names)
-        compiled = torch.compile(function, dynamic=False, fullgraph=True)
-        return Entry(eager.names | {"compiled": compiled}, [f"compiled({arrays})"])
+class TorchCompile(contestants.TorchCompile, Torch):
+    pass
 
 
 class CuPy(contestants.NumPy):
+    def library(self) -> dict[str, Any]:
+        functions = ("negative", "abs", "maximum", "amax", "amin")
+        return super().library() | {name: getattr(cupy, name) for name in functions}
+
     def enter(self, case: Case, bases: list[Any]) -> Entry:
-        entry = super().enter(case, [cupy.from_dlpack(base) for base in bases])
-        for name in ("negative", "absolute", "maximum", "amax", "amin"):
-            entry.names[name] = getattr(cupy, name)
-        return entry
+        return super().enter(case, [cupy.from_dlpack(base) for base in bases])
 
 
 class Cub(Contestant):

@@ -105,7 +105,7 @@ def summary(rows: list[Row]) -> report.Table:
         lines[f"{size}, against the fastest peer"] = [r for r in rows if r["size"] == size], ""
     table = [["", "Cases", "Geometric mean", "Worst", "Under 0.95x"]]
     for name, (own, peer) in lines.items():
-        if results := report.compare(own, only=peer):
+        if results := report.compare(own, only=[peer] if peer else []):
             ratios = [f"{ratio:.2f}x" for ratio in (report.mean(results), results[0].ratio)]
             slow = sum(result.ratio < 0.95 for result in results)
             table.append([name, str(len(results)), *ratios, str(slow)])
