@@ -7,6 +7,7 @@
 #include <charconv>
 #include <chrono>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "command.h"
@@ -45,14 +46,17 @@ std::vector<double> best_times(std::span<const Batch> jobs, double seconds) {
 namespace {
 
 constexpr const char* kDetails =
-    "GB/s counts the bytes read and written; Slice counts the cache lines that it reads. The\n"
+    "GB/s counts the bytes read and written; a slice counts the cache lines that it reads. The\n"
     "limit is the speed of the best plain read and copy loops on the same traffic and threads,\n"
     "or of a device copy on a GPU, timed in turns with the case. Every call has `out`.\n"
     "OP may also be Fused: Maximum(Neg(a), Abs(b)), alone and under a ReduceMax of rows,\n"
-    "and a chain through Casts.\n\n"
+    "a chain through Casts, and Clip((a - b) * b + a, 0, 1).\n"
+    "With no OP, --form or --dtype, one operator stands for all that share a hard form;\n"
+    "--form '*' times them all.\n\n"
     "Examples:\n"
     "  ndops bench\n"
     "  ndops bench ReduceMax --form 'rows_*' --dtype bfloat16 --size 100M\n"
+    "  ndops bench ArgMax Less --form dense --form 'kept_*'\n"
     "  ndops bench Abs --dtype all --size call";
 
 constexpr int64_t kCall = 0;  // The size "call".
@@ -74,12 +78,14 @@ int64_t parse_size(const std::string& text) {
   return count << shift;
 }
 
-/// Bytes that are ordinary numbers in every dtype: no NaN, no inf and nothing tiny.
-Tensor random_buffer(int64_t bytes, Device device) {
+/// Bytes that are ordinary numbers in every dtype: no NaN, no inf and nothing tiny. Or else bools.
+Tensor random_buffer(int64_t bytes, Device device, bool of_bools = false) {
+  constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
+  const uint64_t varied = kEachByte * (of_bools ? 1 : 0x8F), set = of_bools ? 0 : kEachByte * 0x30;
   const Tensor host(DType::uint64, {bytes / 8});
   verify::Random random(bytes);
   std::generate_n(static_cast<uint64_t*>(host.data), bytes / 8,
-                  [&] { return (random.bits() & 0x8F8F'8F8F'8F8F'8F8F) | 0x3030'3030'3030'3030; });
+                  [&] { return (random.bits() & varied) | set; });
   return device.is_cuda() ? copy(host, device) : host;
 }
 
@@ -102,7 +108,7 @@ class Bench : public Command {
 
   std::vector<Option> options() override {
     return {
-        {"OP", &op_, "Only this operator"},
+        {"OP", &ops_, "Only these operators"},
         {"--form", &patterns_, "Only the forms that match, as in 'block_*'; may repeat", "GLOB"},
         {"--dtype", &dtypes_, "A dtype, or all; may repeat. The default is one of each kind",
          "DTYPE"},
@@ -119,8 +125,9 @@ class Bench : public Command {
     if (!(seconds_ > 0 && seconds_ <= 60)) {
       throw UsageError(fmt::format("--seconds is {}; expected above 0, up to 60", seconds_));
     }
-    if (op_ == "fused") op_ = "Fused";
-    if (!op_.empty() && op_ != "Fused") op_ = parse_operator(op_).info.name;
+    for (std::string& op : ops_) {
+      op = op == "fused" || op == "Fused" ? "Fused" : parse_operator(op).info.name;
+    }
     if (sizes_.empty()) sizes_ = {"100M", "256K", "call"};
     std::vector<int64_t> sizes(sizes_.size());
     std::ranges::transform(sizes_, sizes.begin(), parse_size);
@@ -133,7 +140,9 @@ class Bench : public Command {
 
     const ManifestScope unrestricted(std::nullopt);
     const int64_t bytes = std::max(std::ranges::max(sizes), kLeastSize);
-    for (Tensor& buffer : buffers_) buffer = random_buffer(bytes, device);
+    for (Tensor& input : buffers_.inputs) input = random_buffer(bytes, device);
+    buffers_.condition = random_buffer(bytes, device, true);
+    buffers_.result = random_buffer(bytes, device);
     const std::string machine = device.is_cuda()
                                     ? cuda::describe()
                                     : fmt::format("{}, {} threads", chosen, get_num_threads());
@@ -145,7 +154,9 @@ class Bench : public Command {
     for (size_t i = 0; i < sizes.size(); ++i) {
       if (selection(sizes[i]).empty()) continue;
       set_simd_target(widest);
-      if (sizes[i] != kCall) limits_ = find_limits(buffers_[0], buffers_[2], sizes[i], seconds_);
+      if (sizes[i] != kCall) {
+        limits_ = find_limits(buffers_.inputs[0], buffers_.result, sizes[i], seconds_);
+      }
       set_simd_target(chosen);
       if (!json_) print_heading(sizes_[i], sizes[i]);
       for (const auto& [c, dtype] : selection(sizes[i])) measure(c, dtype, sizes[i]);
@@ -163,20 +174,28 @@ class Bench : public Command {
     }
     if (!dtypes.empty()) return dtypes;
     dtypes.assign(std::begin(kDefaultDTypes), std::end(kDefaultDTypes));
-    if (c.form.params == "x" && c.op.result_dtype(DType::complex64) == DType::float32)
+    if (!c.converts() && c.op.family == Operator::Family::elementwise &&
+        c.op.result_dtype(DType::complex64) == DType::float32) {
       dtypes.insert(dtypes.end(), {DType::complex32, DType::complex64});
+    }
+    if (std::ranges::none_of(dtypes, [&](DType dtype) { return Workload::exists(c, dtype); })) {
+      return {DType::bool_};
+    }
     if (c.converts()) dtypes.insert(dtypes.end(), {DType::bfloat16, DType::hifloat8});
     return dtypes;
   }
 
   std::vector<std::pair<Case, DType>> selection(int64_t size) const {
     std::vector<std::pair<Case, DType>> chosen;
+    const bool is_overview = ops_.empty() && patterns_.empty() && dtypes_.empty();
+    std::set<const Form*> seen;
     for (const Case& c : cases()) {
       const Form& form = c.form;
       const auto matches = [&](const std::string& pattern) {
         return fnmatch(pattern.c_str(), std::string(form.name).c_str(), 0) == 0;
       };
-      if (!op_.empty() && c.op.info.name != op_) continue;
+      if (!ops_.empty() && std::ranges::count(ops_, c.op.info.name) == 0) continue;
+      if (is_overview && form.kind == Form::hard && !seen.insert(&form).second) continue;
       if (!patterns_.empty() && std::ranges::none_of(patterns_, matches)) continue;
       if (size == kCall && !form.is_flat()) continue;
       for (DType dtype : dtypes_for(c)) {
@@ -188,7 +207,7 @@ class Bench : public Command {
 
   template <class... Cells>
   static void print_row(const Cells&... cells) {
-    fmt::print("{:<9}  {:<14}  {:<5}  {:<13}  {:<22}  {:>11}  {:>6}  {:>6}  {:>5}\n", cells...);
+    fmt::print("{:<14}  {:<14}  {:<5}  {:<13}  {:<22}  {:>11}  {:>6}  {:>6}  {:>5}\n", cells...);
     std::fflush(stdout);
   }
 
@@ -203,7 +222,8 @@ class Bench : public Command {
 
   void measure(const Case& c, DType dtype, int64_t size) {
     const Form& form = c.form;
-    const int width = c.converts() ? std::max(bits(dtype), 32) : bits(dtype);
+    // The widest input has the size being measured.
+    const int width = std::max(bits(dtype), c.converts() ? 32 : c.op.num_conditions > 0 ? 8 : 0);
     const Workload work(c, dtype, size == kCall ? kCallElements : size * 8 / width, buffers_);
     std::vector<Batch> jobs = {[&](int64_t repeats) {
       for (int64_t i = 0; i < repeats; ++i) work.run();
@@ -234,12 +254,12 @@ class Bench : public Command {
               size == kCall ? "-" : fmt::format("{:.0f}%", 100 * share));
   }
 
-  std::string op_, simd_;
-  std::vector<std::string> patterns_, dtypes_, sizes_;
+  std::string simd_;
+  std::vector<std::string> ops_, patterns_, dtypes_, sizes_;
   double seconds_ = 0.04;
   bool json_ = false;
 
-  Tensor buffers_[3];
+  Buffers buffers_;
   Limits limits_{};
   const char* separator_ = "";
 } command;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 #include <string_view>
@@ -10,20 +11,20 @@
 // The parts of `ndops bench`: what it runs, and what it compares that with.
 namespace ndops::cli::bench {
 
-/// One way to call every operator that has these parameters, for any dtype and size.
+/// One way to call every operator of a family that has such parameters, for any dtype and size.
 struct Form {
-  std::string_view
-      params;  ///< Those that it gives, as in "x1 x2". Lists that it omits are optional.
+  Operator::Family family;
   std::string_view name;
   /// Whether it should run close to the limit, or has a shape that is hard for vectors.
   enum { dense, hard } kind;
-  /// -1 is the extent that brings the input to the size being measured. Two share it evenly.
-  const char* shape;
-  const char* second = nullptr;  ///< x2's shape, where -1 is what it is in `shape`.
-  const char* lists[2] = {};     ///< In the order of `params`.
-  bool transposed = false;       ///< Whether the last input is column-major.
+  /// Of the data inputs; a condition takes the first. -1 is the extent that brings the first input
+  /// to the size being measured. Two share it evenly.
+  std::vector<std::string_view> shapes;
+  /// As in "offsets=0,4 size=-1,24", by each parameter's name or alias.
+  std::string_view attributes = {};
+  bool transposed = false;  ///< Whether the last input is column-major.
 
-  bool is_flat() const { return std::string_view(shape) == "-1"; }
+  bool is_flat() const { return shapes[0] == "-1"; }
 };
 
 struct Case {
@@ -37,27 +38,39 @@ struct Case {
 /// Each operator of the catalogue in each form that suits it, and some fused functions.
 std::vector<Case> cases();
 
-/// A form's arguments at one dtype and size, as views of the benchmark's three buffers.
+/// The memory that all cases share. Each tensor has the largest size being measured.
+struct Buffers {
+  std::array<Tensor, 3> inputs;
+  Tensor condition, result;
+};
+
+/// A form's arguments at one dtype and size.
 class Workload {
  public:
   static bool exists(const Case& c, DType dtype);
-  Workload(const Case& c, DType dtype, int64_t elements, std::span<const Tensor, 3> buffers);
+  Workload(const Case& c, DType dtype, int64_t elements, const Buffers& buffers);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
 
   /// Checks the arguments afresh, as a user's call does.
-  void run() const { Call(op_, args_).run(out_); }
+  void run() const {
+    const Call call(op_, args_);
+    outs_.size() == 1 ? call.run(outs_[0]) : call.run_all(out_pointers_);
+  }
 
   const Dims& shape() const { return inputs_[0].shape; }
   /// For a selection, the cache lines that it touches.
   double bytes_read() const;
-  double bytes_written() const { return static_cast<double>(out_.nbytes()); }
+  double bytes_written() const;
 
  private:
+  void set_attributes(const Form& form);
+
   const Operator& op_;
-  View inputs_[2], out_;
-  const View* tensors_[2] = {&inputs_[0], &inputs_[1]};
-  std::vector<int64_t> lists_[2];
+  std::vector<View> inputs_, outs_;
+  std::vector<const View*> input_pointers_, out_pointers_;
+  std::vector<Tensor> own_results_;  ///< Those that the shared buffer has no room for.
+  std::vector<int64_t> lists_[Args::kMaxLists];
   Args args_;
 };
 

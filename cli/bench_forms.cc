@@ -11,6 +11,8 @@ namespace {
 
 using List = std::vector<int64_t>;
 constexpr auto kDense = Form::dense, kHard = Form::hard;
+constexpr auto kElementwise = Operator::Family::elementwise,
+               kReduction = Operator::Family::reduction, kSelection = Operator::Family::selection;
 constexpr int64_t kFill = -1;
 
 DType input_dtype(const Form& form, DType dtype) {
@@ -32,56 +34,81 @@ View view_in(const Tensor& buffer, DType dtype, List shape, int64_t fill) {
   return {buffer.data, dtype, shape, buffer.device};
 }
 
-constexpr Form kForms[] = {
-    {"x", "dense", kDense, "-1"},
-    {"x", "transposed", kHard, "-1,-1", {}, {}, true},
-    {"x1 x2", "dense", kDense, "-1", "-1"},
-    {"x1 x2", "scalar", kHard, "-1", ""},
-    {"x1 x2", "row_3", kHard, "-1,3", "3"},
-    {"x1 x2", "row_1000", kHard, "-1,1000", "1000"},
-    {"x1 x2", "column_3", kHard, "-1,3", "-1,1"},
-    {"x1 x2", "column_8", kHard, "-1,8", "-1,1"},
-    {"x1 x2", "column_1000", kHard, "-1,1000", "-1,1"},
-    {"x1 x2", "transposed", kHard, "-1,-1", "-1,-1", {}, true},
-    {"x axes", "all", kDense, "-1"},
-    {"x axes", "rows_4096", kDense, "-1,4096", {}, {"1"}},
-    {"x axes", "rows_100", kHard, "-1,100", {}, {"1"}},
-    {"x axes", "rows_24", kHard, "-1,24", {}, {"1"}},
-    {"x axes", "rows_8", kHard, "-1,8", {}, {"1"}},
-    {"x axes", "rows_3", kHard, "-1,3", {}, {"1"}},
-    {"x axes", "few_rows", kHard, "3,-1", {}, {"1"}},
-    {"x axes", "kept_4096", kHard, "-1,4096", {}, {"0"}},
-    {"x axes", "kept_20", kHard, "-1,20", {}, {"0"}},
-    {"x axes", "kept_3", kHard, "-1,3", {}, {"0"}},
-    {"x axes", "middle", kHard, "-1,32,96", {}, {"1"}},
-    {"x axes", "middle_narrow", kHard, "-1,50,6", {}, {"1"}},
-    {"x axes", "scattered", kHard, "-1,8,16,32", {}, {"0,2"}},
-    {"x axes", "scattered_last", kHard, "-1,12,10,28", {}, {"1,3"}},
-    {"x axes", "transposed", kHard, "-1,-1", {}, {"1"}, true},
-    {"x offsets size", "rows_3072", kDense, "-1,4096", {}, {"0,512", "-1,3072"}},
-    {"x offsets size", "rows_24", kHard, "-1,32", {}, {"0,4", "-1,24"}},
-    {"x offsets size", "rows_3", kHard, "-1,8", {}, {"0,2", "-1,3"}},
-    {"x offsets size", "odd_offset", kHard, "-1,1024", {}, {"0,1", "-1,1001"}},
-    {"x block", "block_1x16", kHard, "-1,1024", {}, {"1,16"}},
-    {"x block", "block_1x32", kHard, "-1,1024", {}, {"1,32"}},
-    {"x block", "block_1x128", kHard, "-1,1024", {}, {"1,128"}},
-    {"x block", "block_128x128", kHard, "-1,4096", {}, {"128,128"}},
-    {"x dtype", "from_float32", kHard, "-1"},
-    {"x dtype", "to_float32", kHard, "-1"},
-};
-
-bool gives(const Form& form, const Param& param) {
-  return std::ranges::count(split(form.params, ' '), param.name) > 0;
+double total_bytes(const std::vector<View>& views) {
+  double bytes = 0;
+  for (const View& view : views) bytes += static_cast<double>(view.nbytes());
+  return bytes;
 }
 
-/// A reduction needs its axes or its block, though neither is required.
+const Form kForms[] = {
+    {kElementwise, "dense", kDense, {"-1"}},
+    {kElementwise, "transposed", kHard, {"-1,-1"}, "", true},
+    {kElementwise, "dense", kDense, {"-1", "-1"}},
+    {kElementwise, "scalar", kHard, {"-1", ""}},
+    {kElementwise, "row_3", kHard, {"-1,3", "3"}},
+    {kElementwise, "row_1000", kHard, {"-1,1000", "1000"}},
+    {kElementwise, "column_3", kHard, {"-1,3", "-1,1"}},
+    {kElementwise, "column_8", kHard, {"-1,8", "-1,1"}},
+    {kElementwise, "column_1000", kHard, {"-1,1000", "-1,1"}},
+    {kElementwise, "transposed", kHard, {"-1,-1", "-1,-1"}, "", true},
+    {kElementwise, "dense", kDense, {"-1", "-1", "-1"}},
+    {kElementwise, "scalar", kDense, {"-1", "", ""}},
+    {kElementwise, "row_1000", kHard, {"-1,1000", "1000", "1000"}},
+    {kElementwise, "column_1000", kHard, {"-1,1000", "-1,1", "-1,1"}},
+    {kReduction, "all", kDense, {"-1"}},
+    {kReduction, "rows_4096", kDense, {"-1,4096"}, "axis=1"},
+    {kReduction, "rows_100", kHard, {"-1,100"}, "axis=1"},
+    {kReduction, "rows_24", kHard, {"-1,24"}, "axis=1"},
+    {kReduction, "rows_8", kHard, {"-1,8"}, "axis=1"},
+    {kReduction, "rows_3", kHard, {"-1,3"}, "axis=1"},
+    {kReduction, "few_rows", kHard, {"3,-1"}, "axis=1"},
+    {kReduction, "kept_4096", kHard, {"-1,4096"}, "axis=0"},
+    {kReduction, "kept_20", kHard, {"-1,20"}, "axis=0"},
+    {kReduction, "kept_3", kHard, {"-1,3"}, "axis=0"},
+    {kReduction, "middle", kHard, {"-1,32,96"}, "axis=1"},
+    {kReduction, "middle_narrow", kHard, {"-1,50,6"}, "axis=1"},
+    {kReduction, "scattered", kHard, {"-1,8,16,32"}, "axes=0,2"},
+    {kReduction, "scattered_last", kHard, {"-1,12,10,28"}, "axes=1,3"},
+    {kReduction, "transposed", kHard, {"-1,-1"}, "axis=1", true},
+    {kSelection, "rows_3072", kDense, {"-1,4096"}, "offsets=0,512 size=-1,3072"},
+    {kSelection, "rows_24", kHard, {"-1,32"}, "offsets=0,4 size=-1,24"},
+    {kSelection, "rows_3", kHard, {"-1,8"}, "offsets=0,2 size=-1,3"},
+    {kSelection, "odd_offset", kHard, {"-1,1024"}, "offsets=0,1 size=-1,1001"},
+    {kSelection, "rows_3072", kDense, {"-1,4096"}, "begin=512 end=3584 axes=1 strides=1"},
+    {kSelection, "step_2", kHard, {"-1,4096"}, "begin=0 end=4096 axes=1 strides=2"},
+    {kSelection, "step_3", kHard, {"-1,4096"}, "begin=0 end=4096 axes=1 strides=3"},
+    {kSelection, "reversed", kHard, {"-1,4096"}, "begin=4095 end=0 axes=1 strides=-1"},
+    {kSelection, "matrix", kHard, {"-1,-1"}, "perm=1,0"},
+    {kSelection, "rows_3", kHard, {"-1,3"}, "perm=1,0"},
+    {kSelection, "outer_axes", kHard, {"-1,32,128"}, "perm=1,0,2"},
+    {kReduction, "block_1x16", kHard, {"-1,1024"}, "block=1,16"},
+    {kReduction, "block_1x32", kHard, {"-1,1024"}, "block=1,32"},
+    {kReduction, "block_1x128", kHard, {"-1,1024"}, "block=1,128"},
+    {kReduction, "block_128x128", kHard, {"-1,4096"}, "block=128,128"},
+    {kElementwise, "from_float32", kHard, {"-1"}, "dtype="},
+    {kElementwise, "to_float32", kHard, {"-1"}, "dtype="},
+};
+
+/// The text after "NAME=" among the form's attributes.
+std::optional<std::string_view> value_for(const Form& form, const Param& param) {
+  for (const std::string_view attribute : split(form.attributes, ' ')) {
+    const std::string_view name = attribute.substr(0, attribute.find('='));
+    if (!name.empty() && (name == param.name || name == param.alias)) {
+      return attribute.substr(name.size() + 1);
+    }
+  }
+  return std::nullopt;
+}
+
 bool suits(const Form& form, const Operator& op) {
-  const std::vector<std::string_view> given = split(form.params, ' ');
-  const auto is_given = [&](const Param& param) { return gives(form, param); };
-  const auto is_served = [&](const Param& param) { return !param.required || is_given(param); };
-  return std::ranges::count_if(op.info.params, is_given) == std::ssize(given) &&
-         std::ranges::all_of(op.info.params, is_served) && op.info.outputs.size() == 1 &&
-         (op.family != Operator::Family::reduction || given.size() > 1);
+  const auto is_given = [&](const Param& param) { return value_for(form, param).has_value(); };
+  const auto is_served = [&](const Param& param) {
+    return param.kind == Param::Kind::tensor || !param.required || is_given(param);
+  };
+  return op.family == form.family && op.num_inputs - op.num_conditions == form.shapes.size() &&
+         std::ranges::count_if(op.info.params, is_given) ==
+             std::ranges::count(form.attributes, '=') &&
+         std::ranges::all_of(op.info.params, is_served);
 }
 
 }  // namespace
@@ -100,12 +127,16 @@ std::vector<Case> cases() {
   static const Fused kCasts = fuse([](const Expr& a, const Expr& b) {
     return cast(add(cast(a, DType::float32), cast(b, DType::float32)), DType::float8_e4m3fn);
   });
-  static constexpr Form kFusedForms[] = {{"", "dense", kDense, "-1", "-1"},
-                                         {"", "rows_4096", kDense, "-1,4096", "-1,4096"},
-                                         {"", "casts", kHard, "-1", "-1"}};
+  static const Fused kArithmetic =
+      fuse([](const Expr& a, const Expr& b) { return clip((a - b) * b + a, 0, 1); });
+  static const Form kFusedForms[] = {{kElementwise, "dense", kDense, {"-1", "-1"}},
+                                     {kReduction, "rows_4096", kDense, {"-1,4096", "-1,4096"}},
+                                     {kElementwise, "casts", kHard, {"-1", "-1"}},
+                                     {kElementwise, "arithmetic", kHard, {"-1", "-1"}}};
   all.push_back({kMap.op(), kFusedForms[0]});
   all.push_back({kRows.op(), kFusedForms[1]});
   all.push_back({kCasts.op(), kFusedForms[2]});
+  all.push_back({kArithmetic.op(), kFusedForms[3]});
   return all;
 }
 
@@ -114,42 +145,63 @@ bool Workload::exists(const Case& c, DType dtype) {
   return c.op.result_dtype(input_dtype(c.form, dtype), cast_dtype(c.form, dtype)).has_value();
 }
 
-Workload::Workload(const Case& c, DType dtype, int64_t elements, std::span<const Tensor, 3> buffers)
+Workload::Workload(const Case& c, DType dtype, int64_t elements, const Buffers& buffers)
     : op_(c.op) {
   const Form& form = c.form;
-  const List shape = parse_list("shape", form.shape);
+  const List shape = parse_list("shape", form.shapes[0]);
   const int64_t fill = fill_for(shape, elements);
-  inputs_[0] = view_in(buffers[0], input_dtype(form, dtype), shape, fill);
-  if (form.second) inputs_[1] = view_in(buffers[1], dtype, parse_list("shape", form.second), fill);
-  args_.tensors = std::span(tensors_, form.second ? 2 : 1);
-  if (form.transposed) inputs_[args_.tensors.size() - 1].strides = {1, fill};
-  int lists = 0;
-  for (const Param& param : op_.info.params) {
-    args_.set_default(param);
-    if (!param.is_list() || !gives(form, param) || !form.lists[lists]) continue;
-    args_.lists[param.slot] = Ints(lists_[lists] = parse_list("list", form.lists[lists]));
-    ++lists;
+  inputs_.assign(op_.num_conditions, view_in(buffers.condition, DType::bool_, shape, fill));
+  for (size_t i = 0; i < form.shapes.size(); ++i) {
+    const List own_shape = parse_list("shape", form.shapes[i]);
+    inputs_.push_back(view_in(buffers.inputs[i], input_dtype(form, dtype), own_shape, fill));
   }
+  if (form.transposed) inputs_.back().strides = {1, fill};
+  for (const View& input : inputs_) input_pointers_.push_back(&input);
+  args_.tensors = input_pointers_;
   args_.dtype = cast_dtype(form, dtype);
+  set_attributes(form);
+
   const Call call(op_, args_);
-  out_ = View(buffers[2].data, call.dtype(), call.shape(), call.device());
+  for (size_t i = 0; i < call.num_results(); ++i) {
+    View& out =
+        outs_.emplace_back(buffers.result.data, call.dtype(i), call.shape(i), call.device());
+    if (i > 0 || out.nbytes() > buffers.result.nbytes()) {
+      out = own_results_.emplace_back(call.dtype(i), call.shape(i), call.device());
+    }
+  }
+  for (const View& out : outs_) out_pointers_.push_back(&out);
 }
 
-double Workload::bytes_read() const {
-  const View& x = inputs_[0];
-  if (op_.family != Operator::Family::selection) {
-    return static_cast<double>(x.nbytes() + (args_.tensors.size() > 1 ? inputs_[1].nbytes() : 0));
+void Workload::set_attributes(const Form& form) {
+  for (const Param& param : op_.info.params) {
+    args_.set_default(param);
+    const std::optional<std::string_view> text = value_for(form, param);
+    if (text && param.is_list()) {
+      args_.lists[param.slot] = Ints(lists_[param.slot] = parse_list(param.name, *text));
+    }
   }
-  // The pattern repeats, so the first rows stand for all.
+}
+
+double Workload::bytes_written() const { return total_bytes(outs_); }
+
+double Workload::bytes_read() const {
+  if (op_.family != Operator::Family::selection || bytes_written() == total_bytes(inputs_)) {
+    return total_bytes(inputs_);
+  }
+  // A slice takes some columns of every row. The pattern repeats, so the first rows stand for all.
   constexpr int64_t kLineBits = 512;
+  const View& x = inputs_[0];
   const int64_t rows = std::min(x.shape[0], kLineBits);
-  const int64_t first_column = Call(op_, args_).source(1).start;
+  const AxisSource columns = Call(op_, args_).source(1);
+  const auto [first, last] =
+      std::minmax({columns.start, columns.start + (outs_[0].shape[1] - 1) * columns.step});
   int64_t lines = 0, next_line = 0;
   for (int64_t row = 0; row < rows; ++row) {
-    const int64_t begin = (row * x.strides[0] + first_column) * bits(x.dtype);
-    const int64_t end_line = (begin + out_.shape[1] * bits(x.dtype) - 1) / kLineBits + 1;
-    lines += end_line - std::max(next_line, begin / kLineBits);
-    next_line = end_line;
+    const auto line_of = [&](int64_t column) {
+      return (row * x.strides[0] + column) * bits(x.dtype) / kLineBits;
+    };
+    lines += line_of(last) + 1 - std::max(next_line, line_of(first));
+    next_line = line_of(last) + 1;
   }
   return 64.0 * static_cast<double>(lines * x.shape[0]) / static_cast<double>(rows);
 }
