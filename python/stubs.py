@@ -5,30 +5,31 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ndops import _core
-from ndops._catalogue import CATALOGUE, Operator
+from ndops._catalogue import CATALOGUE, Operator, Param
 
 MARK = "# The rest is written by `make generated`, from the catalogue.\n"
 TYPES = {"flag": "bool", "integer": "SupportsIndex", "real": "float", "dtype": "object"}
 
 
+def declaration(name: str, param: Param, array_type: str = "object") -> str:
+    other_types = TYPES.get(param.kind, "_Ints" if param.required else "_Ints | None")
+    annotation = array_type if param.kind == "tensor" else other_types
+    return f"{name}: {annotation}" + ("" if param.required else f" = {param.default!r}")
+
+
 def overloads(name: str, operator: Operator) -> Iterator[str]:
     """One for each input that can be the first array, whose type the result then has."""
-    inputs = [param for param, kind, _, _ in operator.params if kind == "tensor"]
-    options = [
-        f"{param}: {TYPES.get(kind, '_Ints' if required else '_Ints | None')}"
-        + ("" if required else f" = {default!r}")
-        for param, kind, required, default in operator.params[len(inputs) :]
-    ]
-    # The caller's library may lack a dtype that is asked for.
-    array = "Any" if any(kind == "dtype" for _, kind, _, _ in operator.params) else "_Array"
-    count = len(operator.joiners)
+    params, count = operator.params, len(operator.outputs)
+    # An array's type may include its dtype, and the caller's library may lack the result's.
+    array = "_Array" if operator.keeps_dtype else "Any"
     result = array if count == 1 else f"tuple[{', '.join([array] * count)}]"
-    for first in reversed(range(len(inputs))):
-        types = ["float"] * first + [array] + ["object"] * (len(inputs) - first - 1)
-        params = [*map("{}: {}".format, inputs, types), *options, "out: Any = None"]
-        yield (
-            "@overload\n" * (len(inputs) > 1) + f"def {name}({', '.join(params)}) -> {result}: ..."
-        )
+    inputs = sum(p.kind == "tensor" and p.required for p in params) if operator.keeps_dtype else 1
+    by_manifest_name = [declaration(p.name, p) for p in params if p.alias and not p.required]
+    for first in reversed(range(inputs)):
+        types = ["float"] * first + [array] + ["object"] * len(params)
+        words = [declaration(p.alias or p.name, p, t) for p, t in zip(params, types, strict=False)]
+        words += ["out: Any = None", *["*"] * bool(by_manifest_name), *by_manifest_name]
+        yield "@overload\n" * (inputs > 1) + f"def {name}({', '.join(words)}) -> {result}: ..."
 
 
 def generated() -> str:

@@ -4,7 +4,7 @@ The functions take arrays of NumPy, PyTorch, JAX, CuPy, Dask or any other DLPack
 copy, and return the same kind of array on the same device.
 
 >>> x = numpy.array([[1.0, -3.0], [-0.5, 0.25]], "float16")
->>> ndops.absmax(x, axes=1)
+>>> ndops.absmax(x, axis=1)
 array([3. , 0.5], dtype=float16)
 """
 
@@ -16,4 +16,5 @@ from ._fuse import fuse as fuse
 from ._manifests import manifests as manifests
 
 if not _TYPE_CHECKING:  # A type checker reads the names from _core.pyi.
-    __all__ = sorted([*_core.__all__, "fuse", "manifests"])
+    # A star import leaves Python's own `round` alone, which programs call on plain numbers.
+    __all__ = sorted({*_core.__all__, "fuse", "manifests"} - {"round"})

@@ -47,6 +47,10 @@ class Adapter:
         except (BufferError, TypeError, ValueError, RuntimeError):  # It lacks the dtype.
             return result
 
+    def wrap_indices(self, result: Tensor, *inputs: Any) -> Any:
+        """The same for a result that holds positions in an array."""
+        return self.wrap(result, *inputs)
+
     def stream(self, device: int) -> int:
         """The CUDA stream that the library is working on."""
         return 0

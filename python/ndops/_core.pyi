@@ -70,7 +70,7 @@ class ManifestScope:
     def __init__(self, *paths: object) -> None: ...
     def close(self) -> None: ...
 
-catalogue: dict[str, tuple[str, list[tuple[str, str, bool, Any]], list[str], str]]
+catalogue: dict[str, tuple[Any, ...]]
 
 def infer(
     name: str, arguments: dict[str, Any], /

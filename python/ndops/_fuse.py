@@ -23,6 +23,8 @@ def fuse(function: Function) -> Function:
     It is traced again when something that it reads from outside has changed; and on every call if
     that includes an array or an object's attributes, so pass those as arguments for speed.
 
+    Python's operators and slices work in it: `-a`, `a / b`, `~(a < b)`, `a[1:, ::2]`, `a.T`.
+
     >>> peak = ndops.fuse(lambda a, b: ndops.reduce_max(ndops.maximum(-a, abs(b)), 1))
     >>> peak(numpy.array([[1, -7], [2, 3]]), numpy.array([-4, 5]))
     array([7, 5])

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from ._adapters import Adapter
-from ._core import Tensor
+from ._core import Tensor, frombuffer
 
 _NEVER = frozenset(["hifloat8", "float4_e1m2", "complex32"])
 _ONLY_WITH_X64 = frozenset(["int64", "uint64", "float64", "complex128"])
@@ -42,9 +42,19 @@ class Jax(Adapter):
                 return jax.device_put(np.asarray(result))
         if dtype == "float4_e2m1":  # JAX exports it, but cannot import it.
             return jax.device_put(np.asarray(result), device) if on_cpu else result
+        if not on_cpu and result.device == "cpu":  # Indices that were narrowed on the host.
+            return jax.device_put(np.asarray(result), device)
         array = jax.dlpack.from_dlpack(result)
         # DLPack knows one CPU, where JAX may have been told to make several.
         return array if array.device == device else jax.device_put(array, device)
+
+    def wrap_indices(self, result: Tensor, *inputs: jax.Array) -> Any:
+        """Outside x64 mode JAX's own indices are int32, so these are too if they all fit."""
+        if not jax.config.jax_enable_x64:
+            indices = np.asarray(result)
+            if indices.max(initial=0) <= np.iinfo("int32").max:
+                result = frombuffer(indices.astype("int32").ravel(), "int32", result.shape)
+        return self.wrap(result, *inputs)
 
     def stream(self, device: int) -> int:
         """JAX has no current stream, but this is the one that it waits for on taking an array."""

@@ -21,7 +21,7 @@ nb::object Adapter::finish(const Job& job, Result& result) const {
   for (const Operand& x : job.inputs) {
     if (x.library == this) arrays.append(nb::handle(x.source));
   }
-  return description_.attr("wrap")(result.array, *arrays);
+  return description_.attr(result.is_index ? "wrap_indices" : "wrap")(result.array, *arrays);
 }
 
 void* Adapter::stream(Device device) const {

@@ -1,8 +1,9 @@
 #include "function.h"
 
-#include <forward_list>
+#include <memory>
 
 #include "arguments.h"
+#include "core/number.h"
 #include "library.h"
 #include "ndops/cuda.h"
 #include "ndops/fuse.h"
@@ -25,23 +26,30 @@ bool is_large(const Dims& shape) {
   return size >= kLargeElements;
 }
 
-/// `size` objects, which are on the stack if there are at most `kFew`.
+/// `size` objects, which are on the stack if there are at most `kFew`. No others are constructed.
 template <class T, size_t kFew>
 class SmallArray : public std::span<T> {
  public:
-  explicit SmallArray(size_t size) {
-    if (size > kFew) many_ = std::make_unique<T[]>(size);
-    std::span<T>::operator=({many_ ? many_.get() : few_, size});
+  explicit SmallArray(size_t size)
+      : std::span<T>(size > kFew ? std::allocator<T>().allocate(size) : few_, size) {
+    std::uninitialized_default_construct_n(this->data(), size);
+  }
+  SmallArray(const SmallArray&) = delete;
+  SmallArray& operator=(const SmallArray&) = delete;
+  ~SmallArray() {
+    std::destroy_n(this->data(), this->size());
+    if (this->size() > kFew) std::allocator<T>().deallocate(this->data(), this->size());
   }
 
  private:
-  std::unique_ptr<T[]> many_;
-  T few_[kFew];
+  union {
+    T few_[kFew];
+  };
 };
 
 }  // namespace
 
-/// The state of one call. For up to two arrays and one result, none of it is on the heap.
+/// The state of one call. For up to three inputs and two results, none of it is on the heap.
 class Function::Invocation {
  public:
   explicit Invocation(const Function& function)
@@ -65,6 +73,9 @@ class Function::Invocation {
         refuse(PyExc_TypeError, "%s lacks the argument %R", function_.signature().c_str(),
                parameters_[i].name.ptr());
       }
+    }
+    for (size_t i = function_.required_inputs_; i < inputs_.size(); ++i) {
+      if (!values_[i] || values_[i] == Py_None) values_[i] = parameters_[i].stand_in.ptr();
     }
     if (out() == Py_None) values_[size - 1] = nullptr;
   }
@@ -106,11 +117,11 @@ class Function::Invocation {
     }
     nb::dict arrays, options;
     for (size_t i = 0; i + 1 < parameters_.size(); ++i) {
-      const auto& [key, param] = parameters_[i];
-      if (param.kind == Param::Kind::tensor) {
-        arrays[key] = nb::handle(values_[i]);
+      const Parameter& parameter = parameters_[i];
+      if (i < inputs_.size()) {
+        arrays[parameter.name] = nb::handle(values_[i]);
       } else {
-        options[key] = to_python(param, args_);
+        options[parameter.name] = to_python(parameter.param, args_);
       }
     }
     return library.description().attr("defer")(self, arrays, options);
@@ -120,14 +131,12 @@ class Function::Invocation {
   bool import_inputs() {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       Operand& x = inputs_[i];
+      views_[i] = &x;
       on_argument(i, [&] {
         if (x.library->kind == Library::Kind::number) {
-          const Number number = to_number(x.source);
-          views_[i] = scalar_ ? &scalars_.emplace_front(number) : &scalar_.emplace(number);
-          return;
+          return hold_number(to_number(x.source), &x.number, x);
         }
         x.library->import(x);
-        views_[i] = &x;
         large_ |= is_large(x.shape);
         if (!leader_ || precedence(x) > precedence(*leader_)) leader_ = &x;
       });
@@ -143,7 +152,7 @@ class Function::Invocation {
     const Call call(function_.op_, args_);
     const Job job{call, function_.op_, inputs_, *leader_, large_ || is_large(call.shape())};
     if (!out()) return with_stream(job, {}, [&] { return compute(job); });
-    SmallArray<Operand, 1> targets(call.num_results());
+    SmallArray<Operand, 2> targets(call.num_results());
     on_argument(parameters_.size() - 1, [&] { import_out(targets); });
     return with_stream(job, targets, [&] { return write(job, targets); });
   }
@@ -169,15 +178,20 @@ class Function::Invocation {
   }
 
   void bind_keyword(PyObject* key, PyObject* value) {
-    const auto is_key = [&](const Parameter& p) { return p.name.ptr() == key; };
-    const auto equals_key = [&](const Parameter& p) { return p.name.equal(nb::handle(key)); };
+    const auto is_key = [&](const Parameter& p) {
+      return p.name.ptr() == key || p.manifest_name.ptr() == key;
+    };
+    const auto equals_key = [&](const Parameter& p) {
+      return p.name.equal(nb::handle(key)) || p.manifest_name.equal(nb::handle(key));
+    };
     auto found = std::ranges::find_if(parameters_, is_key);
     if (found == parameters_.end()) found = std::ranges::find_if(parameters_, equals_key);
     if (found == parameters_.end()) {
       refuse(PyExc_TypeError, "%s has no parameter %R", function_.signature().c_str(), key);
     }
     if (std::exchange(values_[found - parameters_.begin()], value)) {
-      refuse(PyExc_TypeError, "%s got two values for %R", function_.signature().c_str(), key);
+      refuse(PyExc_TypeError, "%s got two values for %R", function_.signature().c_str(),
+             found->name.ptr());
     }
   }
 
@@ -199,10 +213,11 @@ class Function::Invocation {
   nb::object compute(const Job& job) const {
     if (nb::object array = try_float4_bytes(job, nullptr)) return array;
     const Library& library = *leader_->library;
-    SmallArray<Result, 1> results(job.call.num_results());
-    SmallArray<const View*, 1> views(results.size());
+    SmallArray<Result, 2> results(job.call.num_results());
+    SmallArray<const View*, 2> views(results.size());
     for (size_t i = 0; i < results.size(); ++i) {
       library.allocate(job, i, results[i]);
+      results[i].is_index = function_.outputs_[i].is_index;
       views[i] = &results[i];
     }
     job.unlocked([&] { job.call.run_all_into_fresh(views); });
@@ -214,7 +229,7 @@ class Function::Invocation {
 
   nb::object write(const Job& job, std::span<const Operand> targets) const {
     if (nb::object array = try_float4_bytes(job, targets.data())) return array;
-    SmallArray<const View*, 1> views(targets.size());
+    SmallArray<const View*, 2> views(targets.size());
     for (size_t i = 0; i < targets.size(); ++i) {
       targets[i].library->check_out(job, targets[i]);
       views[i] = &targets[i];
@@ -253,38 +268,51 @@ class Function::Invocation {
   const Function& function_;
   const std::span<const Parameter> parameters_;
   Args args_;
-  SmallArray<Operand, 2> inputs_;
+  SmallArray<Operand, 3> inputs_;
   const Operand* leader_ = nullptr;
   bool large_ = false;
-  std::forward_list<Scalar> scalars_;
   Dims lists_[Args::kMaxLists];
-  std::optional<Scalar> scalar_;
   PyObject* values_[kMaxInputs + 1];
   const View* views_[kMaxInputs];
 };
 
 Function::Function(const Operator& op)
-    : op_(op), name_(to_python(op.info.function)), returns_tuple_(op.info.outputs.size() > 1) {
-  for (const Param& param : op.info.params) add(to_python(param.name), param);
-  add(nb::str("out"), {{}, Param::Kind::tensor, false});
+    : op_(op),
+      name_(to_python(op.info.function)),
+      outputs_(op.info.outputs),
+      returns_tuple_(outputs_.size() > 1) {
+  for (const Param& param : op.info.params) {
+    add(to_python(param.alias.empty() ? param.name : param.alias), param);
+  }
+  add_out();
   positional_ = parameters_.size();
 }
 
-Function::Function(const Operator& op, nb::handle name, nb::handle inputs, bool returns_tuple)
-    : op_(op), name_(nb::str(name)), returns_tuple_(returns_tuple) {
+Function::Function(const Operator& op, nb::handle name, nb::handle inputs,
+                   std::span<const Output> outputs, bool returns_tuple)
+    : op_(op), name_(nb::str(name)), outputs_(outputs), returns_tuple_(returns_tuple) {
   if (nb::len(inputs) > kMaxInputs) {
     refuse(PyExc_ValueError, "fuse: %zu inputs are more than the limit of %zu", nb::len(inputs),
            kMaxInputs);
   }
   for (nb::handle input : inputs) add(input, {{}, Param::Kind::tensor});
-  add(nb::str("out"), {{}, Param::Kind::tensor, false});
+  add_out();
   // An array meant for a parameter that kept its default must not be overwritten as `out`.
   positional_ = inputs_;
 }
 
 void Function::add(nb::handle name, const Param& param) {
-  parameters_.push_back({intern(name), param});
-  inputs_ += param.kind == Param::Kind::tensor && param.required;
+  const nb::object key = intern(name);
+  parameters_.push_back({key, param.alias.empty() ? key : intern(to_python(param.name)), param});
+  if (param.kind != Param::Kind::tensor) return;
+  ++inputs_;
+  required_inputs_ += param.required;
+  if (!param.required) parameters_.back().stand_in = nb::float_(param.default_value);
+}
+
+void Function::add_out() {
+  const nb::object key = intern(nb::str("out"));
+  parameters_.push_back({key, key, {{}, Param::Kind::tensor, false}});
 }
 
 PyObject* Function::call(PyObject* self, PyObject* const* values, size_t positional,

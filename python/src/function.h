@@ -16,8 +16,10 @@ class Function {
 
   /// An operator of the catalogue.
   explicit Function(const Operator& op);
-  /// A fused operator, with inputs of these names. A tuple may have one result.
-  Function(const Operator& op, nb::handle name, nb::handle inputs, bool returns_tuple);
+  /// A fused operator, with inputs of these names. It borrows `outputs`, which are those of the
+  /// steps that give its results. A tuple may have one result.
+  Function(const Operator& op, nb::handle name, nb::handle inputs, std::span<const Output> outputs,
+           bool returns_tuple);
 
   /// A vectorcall. `self` is what a Dask array or traced tensor is asked to call later.
   PyObject* call(PyObject* self, PyObject* const* values, size_t positional,
@@ -39,17 +41,22 @@ class Function {
   class Invocation;
 
   struct Parameter {
-    nb::object name;  ///< Interned.
+    nb::object name;  ///< The one that signatures show: the alias, if there is one. Interned.
+    nb::object manifest_name;  ///< Accepted too. Interned.
     Param param;
+    nb::object stand_in = {};  ///< The number that takes the place of an omitted array.
   };
 
   void add(nb::handle name, const Param& param);
+  void add_out();
 
   const Operator& op_;
   nb::object name_;
   std::vector<Parameter> parameters_;  ///< The last is `out`.
   size_t inputs_ = 0;                  ///< The arrays, which come first.
+  size_t required_inputs_ = 0;         ///< Optional arrays follow these.
   size_t positional_ = 0;
+  std::span<const Output> outputs_;
   bool returns_tuple_;
 };
 

@@ -9,9 +9,11 @@
 namespace ndops::python {
 namespace {
 
-// `steps` are as `Step` in ndops/_fuse.py says. The values are the inputs, then one for each step.
-Fused build(size_t inputs, const nb::list& steps, nb::handle result) {
+// `steps` are as `Step` in ndops/_trace.py says. The values are the inputs, then one for each step.
+// `outputs` gets the catalogue's description of each result.
+Fused build(size_t inputs, const nb::list& steps, nb::handle result, std::vector<Output>& outputs) {
   std::vector<Expr> values;
+  std::vector<Output> descriptions(inputs + steps.size());
   for (size_t i = 0; i < inputs; ++i) values.push_back(Expr::input(static_cast<int>(i)));
   for (nb::handle step : steps) {
     if (!nb::isinstance<nb::tuple>(step)) {
@@ -29,21 +31,24 @@ Fused build(size_t inputs, const nb::list& steps, nb::handle result) {
     function.with_options(arguments, [&](const Args& args) {
       const size_t which = nb::len(step) > 3 ? nb::cast<size_t>(step[3]) : 0;
       values.push_back(Expr::apply(function.op(), operands, args, which));
+      descriptions[values.size() - 1] = function.op().info.outputs[which];
     });
   }
   std::vector<Expr> results;
   for (nb::handle index :
        PyTuple_Check(result.ptr()) ? nb::tuple(result) : nb::make_tuple(result)) {
     results.push_back(values.at(nb::cast<size_t>(index)));
+    outputs.push_back(descriptions[nb::cast<size_t>(index)]);
   }
   return {results, static_cast<int>(inputs)};
 }
 
 struct Program {
   Program(nb::handle name, const nb::list& inputs, const nb::list& steps, nb::handle result)
-      : fused(build(inputs.size(), steps, result)),
-        function(fused.op(), name, inputs, PyTuple_Check(result.ptr())) {}
+      : fused(build(inputs.size(), steps, result, outputs)),
+        function(fused.op(), name, inputs, outputs, PyTuple_Check(result.ptr())) {}
 
+  std::vector<Output> outputs;
   Fused fused;
   Function function;
 };

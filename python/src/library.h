@@ -19,6 +19,7 @@ struct Operand : View {
   /// A copy that is viewed instead, where the bytes of `source` are not plain values.
   nb::object plain;
   nb::object capsule;
+  uint64_t number;  ///< The memory that is viewed, where `source` is a plain number.
   /// On a GPU: the library whose stream and allocator the array follows, and that stream.
   const Adapter* home = nullptr;
   void* stream = nullptr;
@@ -29,6 +30,7 @@ struct Result : View {
   Result() {}  // NOLINT(modernize-use-equals-default): see Dims.
 
   nb::object array;
+  bool is_index = false;  ///< As in `Output`.
 };
 
 /// A checked call that waits for places to put its results.

@@ -30,14 +30,20 @@ nb::tuple describe(const Operator& op) {
   constexpr const char* kFamilies[] = {"elementwise", "selection", "reduction"};
   constexpr const char* kKinds[] = {"tensor", "indices", "list", "flag",
                                     "dtype",  "integer", "real"};
-  nb::list params, joiners;
+  nb::list params, outputs;
   for (const Param& param : op.info.params) {
-    params.append(nb::make_tuple(to_python(param.name), kKinds[static_cast<int>(param.kind)],
-                                 param.required, default_of(param)));
+    params.append(nb::make_tuple(to_python(param.name), to_python(param.alias),
+                                 kKinds[static_cast<int>(param.kind)], param.required,
+                                 default_of(param)));
   }
-  for (const Output& output : op.info.outputs) joiners.append(to_python(output.joiner));
-  return nb::make_tuple(kFamilies[static_cast<int>(op.family)], params, joiners,
-                        to_python(op.info.special_method));
+  for (const Output& output : op.info.outputs) {
+    outputs.append(nb::make_tuple(to_python(output.joiner), output.is_index));
+  }
+  const bool keeps_dtype =
+      !op.has(Param::Kind::dtype) && op.num_conditions == 0 &&
+      op.result_dtype(DType::float32).value_or(DType::float32) == DType::float32;
+  return nb::make_tuple(kFamilies[static_cast<int>(op.family)], params, outputs,
+                        to_python(op.info.special_method), keeps_dtype);
 }
 
 }  // namespace

@@ -60,10 +60,15 @@ def windows(draw, shape):
     return offsets, size, (..., *index)
 
 
+def slices():
+    bounds = st.none() | st.integers(-9, 9) | st.sampled_from([-(2**62), 70])
+    return st.builds(slice, bounds, bounds, st.sampled_from([None, 1, 2, -1, -3, 2**62]))
+
+
 def wide(x):
     """The same values in a dtype whose arithmetic NumPy has long had right."""
     with np.errstate(all="ignore"):
-        return x if x.dtype.kind in "biu" else x.astype("float64")
+        return x if x.dtype.kind in "biuc" else x.astype("float64")
 
 
 def assert_values(got, expected, dtype):

@@ -45,7 +45,7 @@ def test_empty_axes(empty):
     [
         (3, np.exceptions.AxisError, "3"),
         ([1, -2], ValueError, "ax"),
-        (1.0, TypeError, "axes: expected an integer, not 1.0"),
+        (1.0, TypeError, "axis: expected an integer, not 1.0"),
         (True, TypeError, "not True"),
         ("1", TypeError, "not '1'"),
         ([[1]], TypeError, r"not \[1\]"),
@@ -65,11 +65,12 @@ def test_bad_axes(axes, error, message):
     ("args", "kwargs", "message"),
     [
         ((), {}, "lacks the argument 'x'"),
-        ((X,), {"axis": 1}, r"reduce_max\(x, axes=None, .* has no parameter 'axis'"),
-        ((X, 1), {"axes": 1}, "two values for 'axes'"),
+        ((X,), {"dim": 1}, r"reduce_max\(x, axis=None, .* has no parameter 'dim'"),
+        ((X, 1), {"axes": 1}, "two values for 'axis'"),
+        ((X,), {"keepdims": True, "keep_dims": True}, "two values for 'keepdims'"),
         ((X, 1, True, True, None, 0), {}, "at most 5 positional"),
-        ((X, 1, "false"), {}, "keep_dims: expected True or False"),
-        ((X, 1, np.empty((2, 4))), {}, "keep_dims: expected True or False"),
+        ((X, 1, "false"), {}, "keepdims: expected True or False"),
+        ((X, 1, np.empty((2, 4))), {}, "keepdims: expected True or False"),
         ((X,), {"out": 0}, "out: expected an array"),
     ],
 )
@@ -81,6 +82,14 @@ def test_bad_calls(args, kwargs, message):
 def test_keywords_and_flags():
     computed = {"".join(["keep_", "dims"]): np.True_}
     assert nd.reduce_max(axes=0, x=X, out=None, **computed).shape == (1, 3, 4)
+
+
+def test_parameters_go_by_numpys_names_and_the_manifests():
+    assert str(inspect.signature(nd.clip)) == "(x, min=None, max=None, out=None)"
+    assert_bits(nd.clip(X, clip_value_max=5, min=2), X.clip(2, 5))
+    assert_bits(nd.argmax(X, dimension=1, keep_dims=True), X.argmax(1, keepdims=True))
+    assert_bits(nd.transpose(X, perm=(1, 2, 0)), nd.transpose(X, axes=(1, 2, 0)))
+    assert_bits(nd.trunc(input_x=X), nd.trunc(x=X))
 
 
 def test_numbers_take_the_dtype_of_the_array():

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import dask.array as da
 import distributed
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ndops as nd
-from drawing import assert_bits, axes_of, random_array, windows
+from drawing import assert_bits, axes_of, dtype_of, random_array, slices, windows
 
 
 @st.composite
@@ -53,6 +54,70 @@ def test_chunks_give_the_same_bits_as_the_whole(data, name, keep_dims):
     ]:
         check(function(lazy), function(x))
     check(nd.maximum(lazy, data.draw(chunked(y))), nd.maximum(x, y))
+
+
+@settings(max_examples=25)
+@given(st.data(), st.sampled_from(["int8", "float4_e2m1fn"]), st.booleans())
+def test_truth_values_tuples_and_copies(data, name, keepdims):
+    shape = data.draw(st.lists(st.sampled_from([0, 1, 2, 5, 9]), max_size=3))
+    x = random_array(np.random.default_rng(0), name, shape)
+    lazy, axes = data.draw(chunked(x)), data.draw(axes_of(x.ndim))
+    index = tuple(data.draw(slices()) for _ in shape)
+    order = data.draw(st.permutations(range(x.ndim)))
+    for function in [
+        lambda x: nd.clip(x, max=1),
+        lambda x: nd.minmax(x, axes, keepdims)[0],
+        lambda x: nd.minmax(x, axes, keepdims)[1],
+        nd.fuse(lambda x: nd.where((x > 1) | (x == 0), nd.clip(x, 2), 1)),
+        nd.fuse(lambda x: nd.transpose(x[index], order)),
+    ]:
+        check(function(lazy), function(x))
+
+
+@settings(max_examples=80)
+@given(st.data(), st.sampled_from(["argmax", "argmin"]), st.sampled_from(["float32", "bfloat16"]))
+def test_the_first_of_equal_elements_wins_across_chunks(data, function, name):
+    shape = data.draw(st.lists(st.sampled_from([1, 2, 5, 9]), max_size=3))
+    values = data.draw(st.sampled_from([[0.0, -0.0], [0, 1, -1], [0] * 9 + [1, -1, np.nan]]))
+    rng = np.random.default_rng(data.draw(st.integers(0, 99)))
+    x = np.asarray(rng.choice(values, shape))
+    axis = data.draw(st.none() | st.sampled_from([None, *range(-x.ndim, x.ndim)]))
+    options = {"axis": axis, "keepdims": data.draw(st.booleans())}
+    lazy = getattr(nd, function)(data.draw(chunked(x.astype(dtype_of(name)))), **options)
+    check(lazy, np.asarray(getattr(np, function)(x, **options)))
+
+
+def test_a_search_through_a_deep_tree_and_an_empty_one():
+    x = np.zeros((7, 9), "int8")
+    x[0, 8] = x[1, 0] = 1
+    check(nd.argmax(da.from_array(x, (2, 1))), np.array(8))
+    check(nd.argmax(da.from_array(x[:0], 2), 1), np.empty(0, "int64"))
+
+
+@pytest.mark.parametrize(
+    "function", [nd.minmax, nd.fuse(lambda x: nd.minmax(x)), lambda x: [nd.argmax(x)]]
+)
+def test_each_chunk_is_read_once(function):
+    reads = []
+
+    def count(frame, event, called):
+        if event == "return" and frame.f_code.co_name == "_reduce_chunk":
+            reads.append(called)
+
+    lazy = function(da.arange(6, chunks=2))
+    sys.setprofile(count)
+    try:
+        da.compute(*lazy, scheduler="sync")
+    finally:
+        sys.setprofile(None)
+    assert len(reads) == 3
+
+
+def test_dasks_own_reduction_takes_ours():
+    x = np.arange(-6, 6, dtype="float32").reshape(3, 4)
+    lazy = da.from_array(x, 2)
+    check(da.reduction(lazy, nd.reduce_min, nd.reduce_min, 1, dtype=x.dtype), x.min(1))
+    check(da.reduction(lazy, nd.absmax, nd.reduce_max, dtype=x.dtype), np.array(6, "float32"))
 
 
 def test_empty_chunks_beside_one_element():
@@ -105,5 +170,6 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
     ):
         assert_bits(nd.absmax(nd.neg(lazy), 0).compute(), abs(x).max(0))
         assert marker.exists()
+        assert nd.argmax(nd.cast(lazy, "bfloat16")).compute() == nd.argmax(nd.cast(x, "bfloat16"))
         sent = client.submit(nd.fuse(lambda a: nd.absmax(a)), nd.cast(x, "hifloat8"))
         assert sent.result().item() == nd.cast(abs(x).max(), "hifloat8").item()

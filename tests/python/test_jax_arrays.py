@@ -42,6 +42,34 @@ def test_a_dtype_that_jax_lacks_gives_a_tensor():
         jax.config.update("jax_enable_x64", False)
 
 
+def test_truth_values_indices_and_tuples():
+    x = jnp.array([[1, 5, 5], [7, 0, 2]], "bfloat16")
+    mask, indices = nd.fuse(lambda a: (a > 1, nd.argmin(-a, 1)))(x)
+    for got, expected in [
+        (nd.less(1, x), x > 1),
+        (mask, x > 1),
+        (nd.where(mask, x, 0), jnp.where(mask, x, 0)),
+        (nd.argmax(x), x.argmax()),
+        (nd.argmax(x[:0], 1), x[:0].argmax(1)),
+        (indices, x.argmax(1)),
+        *zip(nd.minmax(x, 0), (x.min(0), x.max(0)), strict=True),
+    ]:
+        assert isinstance(got, jax.Array)
+        assert_bits(np.asarray(got), np.asarray(expected))
+    jax.config.update("jax_enable_x64", True)
+    try:
+        assert nd.argmax(x).dtype == np.int64
+    finally:
+        jax.config.update("jax_enable_x64", False)
+
+
+def test_an_index_that_int32_lacks_stays_a_tensor():
+    from ndops._jax import ADAPTER
+
+    far = nd.frombuffer(np.int64([2**31]), "int64", ())
+    assert ADAPTER.wrap_indices(far, jnp.ones(1)) is far
+
+
 def test_jax_arrays_stay_immutable():
     with pytest.raises(ValueError, match="read-only"):
         nd.neg(jnp.ones(2), out=jnp.ones(2))

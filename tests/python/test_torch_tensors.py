@@ -179,3 +179,18 @@ def test_a_lazily_conjugated_out_may_not_overlap_itself():
     with pytest.raises(ValueError, match="overlaps itself"):
         nd.neg(torch.ones(2, 2, dtype=memory.dtype), out=memory.as_strided((2, 2), (1, 1)).conj())
     assert not memory.any()
+
+
+def test_truth_values_indices_and_tuples():
+    x = torch.tensor([[1, 5, 5], [7, 0, 2]], dtype=torch.bfloat16).T
+    for got, expected in [
+        (nd.less(1, x), x > 1),
+        (nd.where(x > 1, x, 0), torch.where(x > 1, x, 0)),
+        (nd.argmax(x), x.argmax()),
+        (nd.argmin(x, 0, True), x.argmin(0, True)),
+        (nd.fuse(lambda a: x[0] < a[1:])(x), x[0] < x[1:]),
+        (nd.transpose(x), x.T),
+        *zip(nd.minmax(x, 0), x.aminmax(dim=0), strict=True),
+    ]:
+        torch.testing.assert_close(got, expected, rtol=0, atol=0)
+    assert nd.transpose(x.contiguous()).is_contiguous()
