@@ -71,10 +71,10 @@ NDOPS_API File parse(std::string_view text, std::string path);
 struct Support {
   std::string problem;  ///< Why ndops cannot run the entry. The rest holds only if this is empty.
   const Operator* op = nullptr;
-  DType input = DType::float32;      ///< Of the first data input.
+  DType input = DType::float32;      ///< Of the first data input that is not a condition.
   std::optional<DType> other_input;  ///< Of the others, if that differs.
   DType output = DType::float32;
-  int rank = kAnyRank;               ///< Of the first data input.
+  int rank = kAnyRank;               ///< Of that first input.
   std::optional<DType> index_dtype;  ///< As in `Args`.
   std::optional<bool>
       flags[Args::kMaxFlags];  ///< As in `Args`; unset where the entry serves both values.

@@ -53,6 +53,9 @@ NDOPS_API Explanation explain(const File& file, std::span<const std::string> arg
 /// As in "x=float16 axes=int32 -> y=float16".
 NDOPS_API std::string signature(const Entry& entry);
 
+/// The operator that has exactly this name or synonym, or null.
+NDOPS_API const Operator* operator_of(std::string_view op_type);
+
 /// The manifest of every signature that `op` has. Its `path` is the usual file name.
 NDOPS_API File manifest_of(const Operator& op);
 

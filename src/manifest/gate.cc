@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "core/fail.h"
-#include "core/number.h"
 #include "manifest/describe.h"
 #include "manifest/match.h"
 
@@ -117,7 +116,8 @@ const std::optional<Manifests>& current() {
 /// A call of the catalogue as the matcher sees it.
 class CallQuery {
  public:
-  CallQuery(const Operator& op, const Args& args, std::span<const Inferred> results) {
+  CallQuery(const Operator& op, const Args& args, std::span<const Inferred> results)
+      : op_(op), common_(results[0].operands) {
     for (const Param& param : op.info.params) add(param, args);
     for (size_t i = 0; i < results.size(); ++i) {
       outputs_.push_back({.name = op.info.outputs[i].name,
@@ -127,6 +127,14 @@ class CallQuery {
   }
 
   Query get() const { return {inputs_.all(), outputs_.all(), attrs_.all()}; }
+
+  /// Gives the data inputs the dtype in which they meet. False if they all have it already.
+  bool promote() {
+    const auto data = std::span(inputs_.items).first(op_.num_inputs).subspan(op_.num_conditions);
+    if (std::ranges::count(data, data[0].dtype, &Given::dtype) == std::ssize(data)) return false;
+    for (Given& given : data) given.dtype = dtype_set(common_);
+    return true;
+  }
 
  private:
   template <class T, size_t kCapacity>
@@ -142,11 +150,14 @@ class CallQuery {
     switch (param.kind) {
       case Param::Kind::tensor: {
         const View& view = *args.tensors[param.slot];
-        const DType dtype = view.is_number ? *common_dtype(args.tensors) : view.dtype;
+        const DType dtype = !view.is_number      ? view.dtype
+                            : param.is_condition ? DType::bool_
+                                                 : common_;
         return inputs_.push_back(
             {.name = param.name, .dtype = dtype_set(dtype), .rank = view.rank()});
       }
       case Param::Kind::indices:
+        if (!param.required && !args.lists[param.slot]) return inputs_.push_back({param.name});
         // Plain lists are int64, but hold the same indices as int32 would.
         return inputs_.push_back({.name = param.name,
                                   .dtype = dtype_set(args.index_dtype.value_or(DType::int64)),
@@ -169,10 +180,42 @@ class CallQuery {
     attrs_.push_back({.name = param.name, .value = numbers_.emplace_front(std::move(text))});
   }
 
+  const Operator& op_;
+  const DType common_;
   List<Given, 3 + Args::kMaxLists> inputs_;
   List<Given, 2> outputs_;
   List<GivenAttr, Args::kMaxLists + Args::kMaxFlags + 2 * Args::kMaxNumbers> attrs_;
   std::forward_list<std::string> numbers_;
+};
+
+/// The active entries for an operator: those under its name, then those under its synonym.
+class Entries {
+ public:
+  Entries(const Operator& op, const Index& index)
+      : lists_{index.find(op.info.name),
+               op.info.synonym.empty() ? nullptr : index.find(op.info.synonym)} {}
+
+  bool have_a_file() const { return lists_[0] || lists_[1]; }
+
+  const Candidate* best(const Query& query) const {
+    Match best;
+    for (const std::vector<Candidate>* list : lists_) {
+      const Match match = list ? best_match(*list, query) : Match();
+      if (match.candidate && (!best.candidate || match.score < best.score)) best = match;
+    }
+    return best.candidate;
+  }
+
+  std::vector<Candidate> all() const {
+    std::vector<Candidate> candidates;
+    for (const std::vector<Candidate>* list : lists_) {
+      if (list) candidates.insert(candidates.end(), list->begin(), list->end());
+    }
+    return candidates;
+  }
+
+ private:
+  const std::vector<Candidate>* lists_[2];
 };
 
 }  // namespace
@@ -188,19 +231,26 @@ bool restricts_this_thread() {
 
 bool describes(const Operator& op) {
   const std::optional<Manifests>& manifests = current();
-  return manifests && manifests->index().find(op.info.name);
+  return manifests && Entries(op, manifests->index()).have_a_file();
 }
 
 std::string_view admit(const Operator& op, const Args& args, std::span<const Inferred> results) {
   const std::optional<Manifests>& manifests = current();
   if (!manifests) return {};
-  const std::vector<Candidate>* candidates = manifests->index().find(op.info.name);
-  if (!candidates) refuse_operator(op, *manifests);
-  const CallQuery call(op, args, results);
-  if (const Candidate* best = best_match(*candidates, call.get()).candidate) {
+  const Entries entries(op, manifests->index());
+  if (!entries.have_a_file()) refuse_operator(op, *manifests);
+  CallQuery call(op, args, results);
+  if (const Candidate* best = entries.best(call.get())) return best->entry->bin_filename;
+  const bool is_mixed = call.promote();
+  if (const Candidate* best = is_mixed ? entries.best(call.get()) : nullptr) {
     return best->entry->bin_filename;
   }
-  throw Error(Error::Kind::no_kernel, describe_miss(op.info.name, *candidates, call.get()));
+  std::string text = describe_miss(op.info.name, entries.all(), CallQuery(op, args, results).get());
+  if (is_mixed) {
+    text +=
+        fmt::format("\nno entry serves the promoted dtype, {}, either", name(results[0].operands));
+  }
+  throw Error(Error::Kind::no_kernel, text);
 }
 
 }  // namespace manifest

@@ -12,6 +12,31 @@ namespace ndops {
 namespace manifest {
 namespace {
 
+/// CANN's operators that resemble one of ours, and how they differ from it.
+constexpr std::pair<std::string_view, std::string_view> kLookalikes[] = {
+    {"ClipByValue", "it gives min where min > max, and clip gives max, as ClipByValueV2 does"},
+    {"Select",
+     "it aligns the condition with the leading axes, and where broadcasts, as SelectV2 does"},
+    {"StridedSlice", "it takes masks, and strided_slice has none, like StridedSliceV3"},
+    {"StridedSliceV2", "it takes masks, and strided_slice has none, like StridedSliceV3"},
+    {"ArgMaxWithValue", "it gives values too, and argmax only indices, as ArgMaxV2 does"},
+    {"ArgMinWithValue", "it gives values too, and argmin only indices, as ArgMin does"},
+};
+
+std::string why_no_operator(std::string_view op_type) {
+  std::string text = "ndops has no operator " + shown(op_type);
+  for (const auto& [name, difference] : kLookalikes) {
+    if (name == op_type) text.append(": ").append(difference);
+  }
+  return text;
+}
+
+/// Optional slots do not tell entries apart, so the first index input, which does, is never one.
+bool has_optional_slot(const Param& param, const Operator& op) {
+  return param.kind == Param::Kind::indices && !param.required &&
+         param.slot != std::ranges::find(op.info.params, param.kind, &Param::kind)->slot;
+}
+
 bool is_input(const Param& param) {
   return param.kind == Param::Kind::tensor || param.kind == Param::Kind::indices;
 }
@@ -28,7 +53,11 @@ Entry make_entry(const Operator& op, DType x, DType index, DType y) {
   if (op.has(Param::Kind::indices)) entry.bin_filename += fmt::format("_{}", dtype_name(index));
   if (op.has(Param::Kind::dtype)) entry.bin_filename += fmt::format("_to_{}", dtype_name(y));
   for (const Param& param : inputs_of(op)) {
-    entry.inputs.push_back(make_slot(param.name, param.kind == Param::Kind::tensor ? x : index));
+    const DType dtype = param.is_condition                  ? DType::bool_
+                        : param.kind == Param::Kind::tensor ? x
+                                                            : index;
+    entry.inputs.push_back(make_slot(param.name, dtype));
+    if (has_optional_slot(param, op)) entry.inputs.back().kind = Slot::Kind::optional;
   }
   for (const Param& param : attrs_of(op)) {
     const char* type = param.kind == Param::Kind::flag   ? "bool"
@@ -56,18 +85,27 @@ std::string read_tensors(const Entry& entry, Support& support) {
   if (entry.inputs.size() != inputs.size() || entry.outputs.size() != op.info.outputs.size()) {
     return wrong_counts(op, entry);
   }
-  for (const auto* side : {&entry.inputs, &entry.outputs}) {
-    for (const Slot& slot : *side) {
-      if (std::string problem = slot_problem(slot); !problem.empty()) return problem;
-    }
+  const auto is_left_out = [&](size_t i) {
+    return entry.inputs[i].kind == Slot::Kind::null && has_optional_slot(inputs[i], op);
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (is_left_out(i)) continue;
+    if (std::string problem = slot_problem(entry.inputs[i]); !problem.empty()) return problem;
   }
-  support.input = parse_dtype(entry.inputs[0].dtype);
+  for (const Slot& slot : entry.outputs) {
+    if (std::string problem = slot_problem(slot); !problem.empty()) return problem;
+  }
+  const Slot& first = entry.inputs[op.num_conditions];
+  support.input = parse_dtype(first.dtype);
   support.output = parse_dtype(entry.outputs[0].dtype);
   DType common = support.input;
-  support.rank = entry.inputs[0].rank;
+  support.rank = first.rank;
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if (is_left_out(i)) continue;
     const DType dtype = parse_dtype(entry.inputs[i].dtype);
-    if (inputs[i].kind == Param::Kind::tensor) {
+    if (inputs[i].is_condition) {
+      if (dtype != DType::bool_) return fmt::format("{} must be bool", inputs[i].name);
+    } else if (inputs[i].kind == Param::Kind::tensor) {
       const std::optional<DType> promoted = promote(common, dtype);
       if (!promoted) return "no dtype holds the values of all the data inputs";
       if (dtype != support.input) support.other_input = dtype;
@@ -79,15 +117,23 @@ std::string read_tensors(const Entry& entry, Support& support) {
     }
   }
   const std::optional<DType> result = op.result_dtype(common, support.output);
-  if (!result) return fmt::format("{} does not take {}", op.info.name, dtype_name(common));
-  return *result == support.output ? "" : wrong_result(op, entry, *result);
+  const std::string subject = fmt::format("ndops' {}", op.info.function);
+  if (!result) return fmt::format("{} does not take {}", subject, dtype_name(common));
+  return *result == support.output ? "" : wrong_result(subject, common, *result, entry);
 }
 
 }  // namespace
 
 const Operator* operator_of(std::string_view op_type) {
   const Operator* op = find_operator(op_type);
-  return op && op->info.name == op_type ? op : nullptr;
+  const bool is_exact = op && (op->info.name == op_type || op->info.synonym == op_type);
+  return is_exact && !op_type.empty() ? op : nullptr;
+}
+
+ExtraNames extra_names(std::string_view op_type, const Operator& op) {
+  if (op_type == "Round") return {"result", "decimals"};
+  if (op.has(Param::Kind::dtype)) return {.attr = "dst_type"};
+  return {.attr = op.info.outputs[0].is_index ? "dtype" : ""};
 }
 
 std::vector<Param> inputs_of(const Operator& op) {
@@ -108,15 +154,20 @@ std::string wrong_counts(const Operator& op, const Entry& entry) {
                      entry.outputs.size());
 }
 
-std::string wrong_result(const Operator& op, const Entry& entry, DType result) {
-  return fmt::format("{} of {} gives {}, not {}", op.info.name, entry.inputs[0].dtype,
-                     dtype_name(result), entry.outputs[0].dtype);
+std::string wrong_result(std::string_view subject, DType x, DType result, const Entry& entry) {
+  return fmt::format("{} of {} gives {}, not {}", subject, dtype_name(x), dtype_name(result),
+                     entry.outputs[0].dtype);
 }
 
 Support support(const File& file, const Entry& entry) {
   Support result{.op = operator_of(file.op_type)};
-  if (!result.op) return {.problem = "ndops has no operator " + shown(file.op_type)};
+  if (!result.op) return {.problem = why_no_operator(file.op_type)};
   result.problem = read_tensors(entry, result);
+  for (const Attr& attr : entry.attrs) {
+    if (attr.name == "decimals" && attr.value.value_or("0") != "0") {
+      result.problem = "ndops rounds only to 0 decimals";
+    }
+  }
   for (const Param& param : result.op->info.params) {
     if (param.kind != Param::Kind::flag) continue;
     for (const Attr& attr : entry.attrs) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "manifest/read.h"
 #include "ndops/manifest_tools.h"
 
 // Every name here is the catalogue's own, so none needs escaping. One line for each tensor keeps
@@ -18,9 +19,9 @@ std::string tensors(const std::vector<Slot>& slots) {
   items.reserve(slots.size());
   for (const Slot& slot : slots) {
     items.push_back(fmt::format(
-        R"({{"name": "{}", "index": {}, "dtype": "{}", "format": "ND", "paramType": "required", )"
+        R"({{"name": "{}", "index": {}, "dtype": "{}", "format": "ND", "paramType": "{}", )"
         R"("shape": [-2], "format_match_mode": "FormatAgnostic"}})",
-        slot.name, items.size(), slot.dtype));
+        slot.name, items.size(), slot.dtype, kParamTypes[static_cast<int>(slot.kind)]));
   }
   return array(items, 3);
 }

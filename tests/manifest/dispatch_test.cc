@@ -139,17 +139,23 @@ TEST(Dispatch, GoesByRank) {
 TEST(Dispatch, GoesByIndexDTypeThenAttributes) {
   File file{"memory", "ReduceMax", {reduce_entry("narrow", "int32", {})}};
   const Tensor x(DType::float32, {2, 3});
+  const Dims axes = {0};
+  const auto with = [&](std::optional<DType> index, bool keep_dims = false) {
+    return outcome("ReduceMax", x,
+                   {.lists = {Ints(axes)}, .flags = {keep_dims}, .index_dtype = index});
+  };
   {
     const ManifestScope scope(Manifests({file}));
-    EXPECT_EQ(outcome("ReduceMax", x), "narrow");
-    EXPECT_TRUE(contains(outcome("ReduceMax", x, {.index_dtype = DType::int64}), "axes is int64"));
+    EXPECT_EQ(with({}), "narrow");
+    EXPECT_TRUE(contains(with(DType::int64), "axes is int64"));
+    EXPECT_EQ(outcome("ReduceMax", x, {.index_dtype = DType::int64}), "narrow") << "no axes";
   }
   file.entries.push_back(reduce_entry("drops", "int64", "false"));
   file.entries.push_back(reduce_entry("keeps", "int64", "true"));
   const ManifestScope scope(Manifests({file}));
-  EXPECT_EQ(outcome("ReduceMax", x), "drops");
-  EXPECT_EQ(outcome("ReduceMax", x, {.flags = {true}}), "keeps");
-  EXPECT_EQ(outcome("ReduceMax", x, {.index_dtype = DType::int32}), "narrow");
+  EXPECT_EQ(with({}), "drops");
+  EXPECT_EQ(with({}, true), "keeps");
+  EXPECT_EQ(with(DType::int32), "narrow");
 }
 
 TEST(Dispatch, AbsMaxNeedsItsOwnEntryOrOneForEachStep) {
@@ -163,7 +169,7 @@ TEST(Dispatch, AbsMaxNeedsItsOwnEntryOrOneForEachStep) {
   EXPECT_TRUE(contains(under({abs}), "not ReduceMax"));
   EXPECT_TRUE(contains(under({reduce}), "not Abs"));
   EXPECT_EQ(under({abs, reduce}), "reduce");
-  EXPECT_EQ(under({manifest::manifest_of(*find_operator("AbsMax"))}), "AbsMax_float32_int64");
+  EXPECT_EQ(under({manifest::manifest_of(*find_operator("AbsMax"))}), "AbsMax_float32_int32");
 }
 
 /// Whether casting there and back restores every sampled value: all codes of up to 16 bits.

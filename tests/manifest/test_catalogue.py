@@ -81,9 +81,9 @@ def test_list_says_what_ndops_cannot_run(tmp_path):
     assert [item["problem"] for item in listed("neg", manifests=tmp_path)["Neg"]] == [
         None,
         "ndops has no dtype int4",
-        "Neg does not take bool",
+        "ndops' neg does not take bool",
         "ndops has no format FRACTAL_NZ",
-        "Neg of int8 gives int8, not int32",
+        "ndops' neg of int8 gives int8, not int32",
         "the inputs and outputs of Neg number 1 and 1, not 0 and 0",
     ]
     assert list(listed("Foo", "--manifests", tmp_path)) == ["Foo"]
@@ -95,15 +95,15 @@ def test_list_says_what_ndops_cannot_run(tmp_path):
 
 def test_list_of_one_operator():
     rows = [line.split() for line in ndops("list", "abs").stdout.splitlines()]
-    assert ["dtype", "Abs"] in rows
-    assert ["complex64", "float32"] in rows
+    assert ["Abs", "x=TENSOR"] in rows
+    assert ["Abs", "abs", *["yes"] * 5, "real"] in rows
     assert "Foo" in ndops("list", "Foo", status=2).stderr
 
 
 def test_the_support_table_is_fresh():
     lines = (ROOT / "docs/support.md").read_text().splitlines()
     table = [line for line in lines if line.startswith("|")]
-    assert table == ndops("list", "--markdown").stdout.splitlines(), "run `make support-table`"
+    assert table == ndops("list", "--markdown").stdout.splitlines(), "run `make generated`"
 
 
 def test_the_environment_restricts_calls_and_the_option_overrides_it(tmp_path):
