@@ -44,7 +44,7 @@ class Export : public Command {
     for (const Operator* op : catalogue()) {
       const manifest::File file = manifest::manifest_of(*op);
       const std::string path = fs::path(folder_) / file.path, text = manifest::export_json(*op);
-      // These are CANN's own file names, so what is there may be someone's work.
+      // CANN names its own files this way, so what is there may be someone's work.
       if (!force_ && fs::exists(path) && !holds(path, text)) {
         fail(Error::Kind::file, "{} exists and differs; --force replaces it", path);
       }

@@ -26,29 +26,62 @@ std::string result_cell(const Operator& op, DType x) {
     if (op.result_dtype(x, y) == y) results.push_back(y);
   }
   if (results.empty()) return "-";
-  if (results.size() == 1) return results[0] == x ? "yes" : std::string(name(results[0]));
   if (results.size() == all_dtypes().size()) return "any";
-  if (std::ranges::all_of(results, is_complex)) return "complex";
-  return fmt::format("{} dtypes", results.size());
+  if (results.size() > 1) {
+    return std::ranges::all_of(results, is_complex) ? "complex"
+                                                    : fmt::format("{} dtypes", results.size());
+  }
+  const DType y = results[0];
+  // One dtype for all inputs, as a comparison gives.
+  if (y == op.result_dtype(DType::float16) && y == op.result_dtype(DType::float64))
+    return std::string(name(y));
+  if (y == x) return "yes";
+  if (y == real_part(x)) return "real";
+  return std::string(is_unsigned_integer(y) && bits(y) == bits(x) ? "unsigned" : name(y));
+}
+
+/// Dtypes that operators treat alike share a column.
+std::string_view column_of(DType x) {
+  if (is_integer(x)) return is_signed_integer(x) ? "signed" : "unsigned";
+  if (is_float(x) && x != DType::float8_e8m0) return "float";
+  return is_complex(x) ? "complex" : name(x);
+}
+
+/// The cell of the column's first dtype, and then any dtypes whose own cell differs.
+std::string column_cell(const Operator& op, std::string_view column) {
+  std::vector<std::string> cells;
+  for (DType x : all_dtypes()) {
+    if (column_of(x) != column) continue;
+    const std::string cell = result_cell(op, x);
+    if (cells.empty()) cells.push_back(cell);
+    if (cell != cells[0]) cells.push_back(fmt::format("{}: {}", name(x), cell));
+  }
+  return fmt::to_string(fmt::join(cells, "; "));
 }
 
 std::vector<Row> support_table(std::span<const Operator* const> operators) {
-  std::vector<Row> rows = {{"dtype"}};
-  for (const Operator* op : operators) rows[0].emplace_back(op->info.name);
+  Row columns;
   for (DType x : all_dtypes()) {
-    Row& row = rows.emplace_back(1, std::string(name(x)));
-    for (const Operator* op : operators) row.push_back(result_cell(*op, x));
+    if (std::ranges::count(columns, column_of(x)) == 0) columns.emplace_back(column_of(x));
+  }
+  std::vector<Row> rows = {{"operator", "function"}};
+  rows[0].insert(rows[0].end(), columns.begin(), columns.end());
+  for (const Operator* op : operators) {
+    Row& row = rows.emplace_back(Row{std::string(op->info.name), std::string(op->info.function)});
+    if (!op->info.synonym.empty()) row[0].append(", ").append(op->info.synonym);
+    for (const std::string& column : columns) row.push_back(column_cell(*op, column));
   }
   return rows;
 }
 
 void print_catalogue(std::span<const Operator* const> operators) {
-  for (const Operator* op : operators) {
-    fmt::print("{} {}\n    {}\n", op->info.name, synopsis(*op), op->info.summary);
+  if (operators.size() == 1) {
+    const Operator& op = *operators[0];
+    fmt::print("{} {}\n    {}\n\n", op.info.name, synopsis(op), op.info.summary);
   }
-  fmt::print("\n");
   print_table(support_table(operators));
-  fmt::print("\nA cell gives the result's dtype; \"yes\" is the input's own.\n");
+  fmt::print("\nA cell gives the result's dtype for such inputs; \"yes\" is their own.\n");
+  if (operators.size() > 1) fmt::print("`ndops list OP` shows an operator's arguments.\n");
 }
 
 void print_markdown(std::span<const Operator* const> operators) {
@@ -140,7 +173,9 @@ class List : public Command {
     const Manifests manifests = active ? *active : Manifests::of_catalogue();
     std::vector<const File*> files;
     for (const File& file : manifests.files()) {
-      if (op_.empty() || file.op_type == (op ? op->info.name : op_)) files.push_back(&file);
+      if (op_.empty() || file.op_type == op_ || (op && manifest::operator_of(file.op_type) == op)) {
+        files.push_back(&file);
+      }
     }
     if (files.empty()) fail(Error::Kind::no_kernel, "none of the manifests is for {}", op_);
     if (json_) {

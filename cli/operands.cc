@@ -39,12 +39,20 @@ T parse_number(const Param& param, std::string_view text, const char* expected) 
   throw UsageError(fmt::format("{}: expected {}, got '{}'", param.name, expected, text));
 }
 
+Input parse_input(std::string_view what, std::string_view text) {
+  if (const auto number = to_number<int64_t>(text)) return *number;
+  if (const auto number = to_number<uint64_t>(text)) return *number;
+  if (const auto number = to_number<double>(text)) return *number;
+  return TensorFile::parse(what, text);
+}
+
 }  // namespace
 
 std::string synopsis(const Operator& op) {
   std::vector<std::string> words;
   for (const Param& param : op.info.params) {
-    const std::string word = fmt::format("{}={}", param.name, placeholder(param));
+    const std::string word = fmt::format("{}{}{}={}", param.name, param.alias.empty() ? "" : "|",
+                                         param.alias, placeholder(param));
     words.push_back(param.required ? word : '[' + word + ']');
   }
   return fmt::to_string(fmt::join(words, " "));
@@ -79,7 +87,9 @@ Operands::Operands(const Operator& op, std::span<const std::string> assignments)
     const size_t equals = assignment.find('=');
     if (equals == assignment.npos) refuse("no NAME= before", assignment);
     const auto name = assignment.substr(0, equals), value = assignment.substr(equals + 1);
-    const auto param = std::ranges::find(params, name, &Param::name);
+    const auto param = std::ranges::find_if(params, [&](const Param& p) {
+      return name == p.name || (name == p.alias && !name.empty());
+    });
     if (param == params.end()) refuse("unknown name", name);
     if (std::exchange(texts[param - params.begin()], value)) refuse("two values for", name);
   }
@@ -93,7 +103,7 @@ void Operands::add(const Param& param, std::optional<std::string_view> text) {
   args_.set_default(param);
   switch (param.kind) {
     case Param::Kind::tensor:
-      if (text) files_.push_back(TensorFile::parse(param.name, *text));
+      inputs_.push_back(text ? parse_input(param.name, *text) : Input(param.default_value));
       break;
     case Param::Kind::indices:
     case Param::Kind::list: {
@@ -149,11 +159,14 @@ const Args& Operands::load(Device device) {
   }
   if (!args_.index_dtype) args_.index_dtype = DType::int64;
 
-  for (const TensorFile& file : files_) {
-    const Tensor x = file.read();
-    tensors_.push_back(device.is_cuda() ? copy(x, device) : x);
+  for (const Input& input : inputs_) {
+    if (const Number* number = std::get_if<Number>(&input)) {
+      views_.push_back(&numbers_.emplace_back(*number));
+      continue;
+    }
+    const Tensor x = std::get<TensorFile>(input).read();
+    views_.push_back(&tensors_.emplace_back(device.is_cuda() ? copy(x, device) : x));
   }
-  for (const Tensor& x : tensors_) views_.push_back(&x);
   args_.tensors = views_;
   return args_;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "ndops/catalogue.h"
+#include "ndops/scalar.h"
 
 namespace ndops::cli {
 
@@ -19,7 +22,10 @@ struct TensorFile {
   Tensor read() const;
 };
 
-/// As in "x=TENSOR [axes=INDICES] [keep_dims=false]".
+/// A data input.
+using Input = std::variant<Number, TensorFile>;
+
+/// As in "x=TENSOR [axes|axis=INDICES] [keep_dims|keepdims=false]".
 std::string synopsis(const Operator& op);
 
 /// The NAME=VALUE arguments of a call, for any operator of the catalogue.
@@ -43,9 +49,10 @@ class Operands {
   void add(const Param& param, std::optional<std::string_view> text);
   void load_indices(List& list);
 
-  std::vector<TensorFile> files_;
+  std::vector<Input> inputs_;
   std::vector<List> lists_;
-  std::vector<Tensor> tensors_;
+  std::deque<Tensor> tensors_;
+  std::deque<Scalar> numbers_;
   std::vector<const View*> views_;
   Args args_;
 };

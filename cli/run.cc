@@ -14,14 +14,16 @@ namespace ndops::cli {
 namespace {
 
 constexpr const char* kDetails = R"(Values:
-  a tensor   FILE.npy, FILE.npy:DTYPE for a type that NumPy lacks, or raw FILE:DTYPE:SHAPE
+  a tensor   FILE.npy, FILE.npy:DTYPE for a type that NumPy lacks, or raw FILE:DTYPE:SHAPE;
+             or a number, which takes the dtype of the other tensors
   indices    a list such as 0,-1 (nothing is the empty list), or a tensor of int32 or int64
   a flag     true or false
-`ndops list` shows each operator's names. The output may be one of the inputs.
+`ndops list OP` shows an operator's names. The output may be one of the inputs.
 
 Examples:
   ndops run ReduceMax x=acts.npy axes=1,2 keep_dims=true -o y.npy
   ndops run Slice x=w.bin:float4_e2m1:64x128 offsets=offsets.npy size=8,-1 -o y.bin
+  ndops run clip x=acts.npy min=0 max=6 -o y.npy
   ndops run Cast x=w.npy dtype=hifloat8 -o w.bin)";
 
 class Run : public Command {

@@ -46,6 +46,14 @@ def run(line):
         ("AbsMax x=x.npy axes=2", np.abs(X).max(2)),
         ("AbsMax x=x.npy block=1x3", np.abs(X).reshape(4, 5, 2, 3).max(3)),
         ("Cast x=x.npy dtype=int8", X.astype(np.int8)),
+        ("Div x1=x.npy x2=0.5", X * 2),
+        ("subtract x1=-1e1 x2=x.npy", -10 - X),
+        ("clip x=x.npy max=6", X.clip(max=6)),
+        ("ClipByValueV2 x=x.npy clip_value_min=row.npy max=inf", X.clip(X[0, 0])),
+        ("Less x1=x.npy x2=0", X < 0),
+        ("argmin x=x.npy axis=1 keepdims=true", X.argmin(1, keepdims=True)),
+        ("strided_slice x=x.npy begin=-1 end=0 axes=2 strides=-2", X[..., -1:0:-2]),
+        ("Transpose x=x.npy", X.T),
     ],
 )
 def test_operators(line, expected):
@@ -55,6 +63,11 @@ def test_operators(line, expected):
     np.save("offsets.npy", np.array([1, 2, 3], ">i4"))
     np.array([1, 2, 3]).tofile("offsets.bin")
     assert_array_equal(run(line), expected, strict=True)
+
+
+def test_two_results():
+    ndops("run minmax x=x.npy axis=0 -o low.npy -o high.npy")
+    assert_array_equal([np.load("low.npy"), np.load("high.npy")], [X.min(0), X.max(0)])
 
 
 def test_it_reports_the_result():
