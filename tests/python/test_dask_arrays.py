@@ -2,6 +2,7 @@ import os
 import signal
 import sys
 
+import dask
 import dask.array as da
 import distributed
 import numpy as np
@@ -165,8 +166,10 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
         "local_directory": str(tmp_path),
     }
     with (
+        # A worker that was fetching from the dead one keeps trying for this long.
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster) as client,
+        distributed.Client(cluster, timeout=60) as client,
     ):
         assert_bits(nd.absmax(nd.neg(lazy), 0).compute(), abs(x).max(0))
         assert marker.exists()
