@@ -87,22 +87,98 @@ __all__ = [
     "abs",
     "absmax",
     "add",
+    "argmax",
+    "argmin",
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_or",
     "cached_bytes",
     "cast",
+    "ceil",
+    "clip",
+    "divide",
     "empty_cache",
+    "equal",
+    "floor",
     "frombuffer",
     "get_num_threads",
+    "greater",
+    "greater_equal",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "less",
+    "less_equal",
+    "logical_and",
+    "logical_not",
+    "logical_or",
     "maximum",
     "minimum",
+    "minmax",
+    "multiply",
     "neg",
+    "not_equal",
     "reduce_max",
+    "reduce_min",
+    "round",
     "set_num_threads",
+    "sign",
     "simd_target",
     "slice",
+    "sqrt",
+    "strided_slice",
+    "subtract",
+    "transpose",
+    "trunc",
+    "where",
 ]
 
 def neg(x: _Array, out: Any = None) -> _Array: ...
 def abs(x: _Array, out: Any = None) -> _Array: ...
+@overload
+def add(x1: float, x2: _Array, out: Any = None) -> _Array: ...
+@overload
+def add(x1: _Array, x2: object, out: Any = None) -> _Array: ...
+@overload
+def subtract(x1: float, x2: _Array, out: Any = None) -> _Array: ...
+@overload
+def subtract(x1: _Array, x2: object, out: Any = None) -> _Array: ...
+@overload
+def multiply(x1: float, x2: _Array, out: Any = None) -> _Array: ...
+@overload
+def multiply(x1: _Array, x2: object, out: Any = None) -> _Array: ...
+@overload
+def divide(x1: float, x2: _Array, out: Any = None) -> _Array: ...
+@overload
+def divide(x1: _Array, x2: object, out: Any = None) -> _Array: ...
+def sqrt(x: _Array, out: Any = None) -> _Array: ...
+def sign(x: _Array, out: Any = None) -> _Array: ...
+def round(x: _Array, out: Any = None) -> _Array: ...
+def floor(x: _Array, out: Any = None) -> _Array: ...
+def ceil(x: _Array, out: Any = None) -> _Array: ...
+def trunc(x: _Array, out: Any = None) -> _Array: ...
+def equal(x1: Any, x2: object, out: Any = None) -> Any: ...
+def not_equal(x1: Any, x2: object, out: Any = None) -> Any: ...
+def less(x1: Any, x2: object, out: Any = None) -> Any: ...
+def less_equal(x1: Any, x2: object, out: Any = None) -> Any: ...
+def greater(x1: Any, x2: object, out: Any = None) -> Any: ...
+def greater_equal(x1: Any, x2: object, out: Any = None) -> Any: ...
+def isnan(x: Any, out: Any = None) -> Any: ...
+def isinf(x: Any, out: Any = None) -> Any: ...
+def isfinite(x: Any, out: Any = None) -> Any: ...
+def logical_and(x1: Any, x2: object, out: Any = None) -> Any: ...
+def logical_or(x1: Any, x2: object, out: Any = None) -> Any: ...
+def logical_not(x: Any, out: Any = None) -> Any: ...
+@overload
+def bitwise_and(x1: float, x2: _Array, out: Any = None) -> _Array: ...
+@overload
+def bitwise_and(x1: _Array, x2: object, out: Any = None) -> _Array: ...
+@overload
+def bitwise_or(x1: float, x2: _Array, out: Any = None) -> _Array: ...
+@overload
+def bitwise_or(x1: _Array, x2: object, out: Any = None) -> _Array: ...
+def bitwise_invert(x: _Array, out: Any = None) -> _Array: ...
+def where(condition: Any, x1: object, x2: object, out: Any = None) -> Any: ...
 @overload
 def maximum(x1: float, x2: _Array, out: Any = None) -> _Array: ...
 @overload
@@ -111,23 +187,82 @@ def maximum(x1: _Array, x2: object, out: Any = None) -> _Array: ...
 def minimum(x1: float, x2: _Array, out: Any = None) -> _Array: ...
 @overload
 def minimum(x1: _Array, x2: object, out: Any = None) -> _Array: ...
-@overload
-def add(x1: float, x2: _Array, out: Any = None) -> _Array: ...
-@overload
-def add(x1: _Array, x2: object, out: Any = None) -> _Array: ...
+def clip(
+    x: _Array,
+    min: object = None,
+    max: object = None,
+    out: Any = None,
+    *,
+    clip_value_min: object = None,
+    clip_value_max: object = None,
+) -> _Array: ...
 def reduce_max(
     x: _Array,
-    axes: _Ints | None = None,
-    keep_dims: bool = False,
+    axis: _Ints | None = None,
+    keepdims: bool = False,
     noop_with_empty_axes: bool = True,
     out: Any = None,
-) -> _Array: ...
-def slice(x: _Array, offsets: _Ints, size: _Ints, out: Any = None) -> _Array: ...
-def absmax(
-    x: _Array,
+    *,
     axes: _Ints | None = None,
     keep_dims: bool = False,
+) -> _Array: ...
+def reduce_min(
+    x: _Array,
+    axis: _Ints | None = None,
+    keepdims: bool = False,
+    noop_with_empty_axes: bool = True,
+    out: Any = None,
+    *,
+    axes: _Ints | None = None,
+    keep_dims: bool = False,
+) -> _Array: ...
+def minmax(
+    x: _Array,
+    axis: _Ints | None = None,
+    keepdims: bool = False,
+    out: Any = None,
+    *,
+    axes: _Ints | None = None,
+    keep_dims: bool = False,
+) -> tuple[_Array, _Array]: ...
+def absmax(
+    x: _Array,
+    axis: _Ints | None = None,
+    keepdims: bool = False,
     block: _Ints | None = None,
     out: Any = None,
+    *,
+    axes: _Ints | None = None,
+    keep_dims: bool = False,
+) -> _Array: ...
+def argmax(
+    x: Any,
+    axis: _Ints | None = None,
+    keepdims: bool = False,
+    out: Any = None,
+    *,
+    dimension: _Ints | None = None,
+    keep_dims: bool = False,
+) -> Any: ...
+def argmin(
+    x: Any,
+    axis: _Ints | None = None,
+    keepdims: bool = False,
+    out: Any = None,
+    *,
+    dimension: _Ints | None = None,
+    keep_dims: bool = False,
+) -> Any: ...
+def slice(x: _Array, offsets: _Ints, size: _Ints, out: Any = None) -> _Array: ...
+def strided_slice(
+    x: _Array,
+    begin: _Ints,
+    end: _Ints,
+    axes: _Ints | None = None,
+    strides: _Ints | None = None,
+    out: Any = None,
+) -> _Array: ...
+def transpose(
+    x: _Array, axes: _Ints | None = None, out: Any = None, *, perm: _Ints | None = None
 ) -> _Array: ...
 def cast(x: Any, dtype: object, saturate: bool = False, out: Any = None) -> Any: ...

@@ -53,7 +53,7 @@ class Jax(Adapter):
         if not jax.config.jax_enable_x64:
             indices = np.asarray(result)
             if indices.max(initial=0) <= np.iinfo("int32").max:
-                result = frombuffer(indices.astype("int32").ravel(), "int32", result.shape)
+                result = frombuffer(indices.astype("int32").tobytes(), "int32", result.shape)
         return self.wrap(result, *inputs)
 
     def stream(self, device: int) -> int:
