@@ -30,7 +30,7 @@ void print_entries(const std::vector<Verdict>& verdicts) {
   print_table(rows);
 }
 
-/// The catalogue has hundreds of entries, so it gets a row for each operator.
+/// The catalogue has over a thousand entries, so it gets a row for each operator.
 void print_operators(const std::vector<Verdict>& verdicts) {
   std::vector<Row> rows = {{"operator", "entries", "result"}};
   for (const Operator* op : catalogue()) {
@@ -56,7 +56,7 @@ class Verify : public Command {
 
   std::vector<Option> options() override {
     return {{"MANIFEST", &paths_, "Manifest files or folders; the default is the catalogue"},
-            {"--cases", &cases_, "Random cases for each entry; the default is 64", "N"},
+            {"--cases", &cases_, "Random cases for each entry; the default is 32", "N"},
             {"--seed", &seed_, "Draw other cases", "N"}};
   }
 
@@ -90,10 +90,13 @@ class Verify : public Command {
  private:
   std::string first_fault(const manifest::Support& entry, uint64_t seed) const {
     if (!entry.problem.empty()) return entry.problem;
-    const verify::Signature signature{entry.op,          entry.input,
-                                      entry.output,      entry.rank,
-                                      entry.index_dtype, {entry.flags[0], entry.flags[1]},
-                                      entry.other_input};
+    verify::Signature signature{.op = entry.op,
+                                .input = entry.input,
+                                .output = entry.output,
+                                .rank = entry.rank,
+                                .index_dtype = entry.index_dtype,
+                                .other_input = entry.other_input};
+    std::ranges::copy(entry.flags, signature.flags);
     const int threads[] = {1, get_num_threads()};
     for (int64_t i = 0; i < cases_; ++i) {
       const bool large = i % 32 == 1;  // Enough for threads, and for many tiles.
@@ -109,7 +112,7 @@ class Verify : public Command {
   }
 
   std::vector<std::string> paths_;
-  int64_t cases_ = 64;
+  int64_t cases_ = 32;
   int64_t seed_ = 0;
 } command;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 
 #include "ndops/error.h"
 #include "ndops/ops.h"
@@ -90,28 +91,31 @@ std::string describe_difference(const Array& expected, size_t i, Code got) {
   for (size_t k = 0; k < index.size(); ++k) {
     index[k] = static_cast<int64_t>(i) / parts(expected.dtype) / index[k] % expected.shape[k];
   }
-  return fmt::format("y{} is {:#x} ({}), not {:#x} ({})", index, got,
+  return fmt::format("{} is {:#x} ({}), not {:#x} ({})", index, got,
                      static_cast<double>(value_of(part, got)), expected.codes[i],
                      static_cast<double>(value_of(part, expected.codes[i])));
 }
 
-/// Compares the result's elements, and puts back into `after` what `before` has in their place.
-std::string compare_and_undo(const Case& c, const Operand& out, const Bytes& before, Bytes& after) {
+/// Compares a result's elements, and puts back into `after` what `before` has in their place.
+std::string compare_and_undo(const Case& c, size_t result, const Operand& out, const Bytes& before,
+                             Bytes& after) {
+  const Array& expected = c.expected[result];
   const Places places(out);
   std::string first;
   size_t wrong = 0;
   for (size_t i = 0; i < places.size(); ++i) {
-    const Code got = places.read(after.data(), i), expected = c.expected.codes[i];
-    if (got != expected && !is_close(real_part(out.dtype), got, expected, c.leeway) &&
-        wrong++ == 0) {
-      first = describe_difference(c.expected, i, got);
+    const Code got = places.read(after.data(), i), wanted = expected.codes[i];
+    if (got != wanted && !is_close(real_part(out.dtype), got, wanted, c.leeway) && wrong++ == 0) {
+      first = describe_difference(expected, i, got);
     }
     places.write(after.data(), i, places.read(before.data(), i));
   }
-  return wrong == 0 ? "" : fmt::format("{}; {} of {} differ", first, wrong, places.size());
+  return wrong == 0 ? ""
+                    : fmt::format("{}{}; {} of {} differ", c.op->info.outputs[result].name, first,
+                                  wrong, places.size());
 }
 
-/// What a call left behind: a fault, or else the case's buffers and then any allocated result.
+/// What a call left behind: a fault, or else the case's buffers and then any allocated results.
 struct Outcome {
   std::string fault;
   std::vector<Bytes> memory = {};
@@ -119,26 +123,38 @@ struct Outcome {
 };
 
 Outcome call_on(const Case& c, std::vector<Tensor> buffers) {
-  std::vector<View> views;
-  std::vector<const View*> tensors;
-  views.reserve(c.inputs.size());
-  tensors.reserve(c.inputs.size());
-  for (const Operand& input : c.inputs) {
-    tensors.push_back(&views.emplace_back(view_of(input, buffers[input.buffer])));
-  }
+  std::deque<View> views;
+  const auto views_of = [&](const std::vector<Operand>& operands) {
+    std::vector<const View*> pointers(operands.size());
+    std::ranges::transform(operands, pointers.begin(), [&](const Operand& x) {
+      return &views.emplace_back(view_of(x, buffers[x.buffer]));
+    });
+    return pointers;
+  };
+  const std::vector<const View*> inputs = views_of(c.inputs), outs = views_of(c.outs);
   Args args = args_of(c.attributes);
-  args.tensors = tensors;
+  args.tensors = inputs;
   args.index_dtype = c.index_dtype;
   const Call call(*c.op, args);
-  if (call.dtype() != c.expected.dtype || !std::ranges::equal(call.shape(), c.expected.shape)) {
-    return {fmt::format("y is {} {}, not {} {}", name(call.dtype()), to_string(call.shape()),
-                        name(c.expected.dtype), to_string(c.expected.shape))};
+  if (call.num_results() != c.expected.size()) {
+    return {fmt::format("{} results, not {}", call.num_results(), c.expected.size())};
   }
-  if (c.out) {
-    call.run(view_of(*c.out, buffers[c.out->buffer]));
+  for (size_t r = 0; r < call.num_results(); ++r) {
+    const Array& y = c.expected[r];
+    if (call.dtype(r) == y.dtype && std::ranges::equal(call.shape(r), y.shape)) continue;
+    return {fmt::format("{} is {} {}, not {} {}", c.op->info.outputs[r].name, name(call.dtype(r)),
+                        to_string(call.shape(r)), name(y.dtype), to_string(y.shape))};
+  }
+  // One result has entry points of its own.
+  if (outs.size() == 1) {
+    call.run(*outs[0]);
+  } else if (!outs.empty()) {
+    call.run_all(outs);
   } else {
-    const Tensor& result = buffers.emplace_back(call.run());
-    if (result.offset != 0 || !result.is_row_major()) return {"the result is not row-major"};
+    for (const Tensor& y : call.num_results() == 1 ? std::vector{call.run()} : call.run_all()) {
+      if (y.offset != 0 || !y.is_row_major()) return {"a result is not row-major"};
+      buffers.push_back(y);
+    }
   }
   Outcome outcome;
   for (const Tensor& buffer : buffers) outcome.memory.push_back(download(buffer));
@@ -160,15 +176,20 @@ Outcome run(const Case& c, const Allocator& allocator) {
 
 std::string judge(const Case& c, Outcome outcome) {
   if (!outcome.fault.empty()) return outcome.fault;
-  const Operand out = c.out.value_or(Operand{
-      c.expected.dtype, c.expected.shape, dense_strides(c.expected.shape), 0, 0, c.buffers.size()});
-  // Against zeros, an allocated float4 result shows whether its spare nibble is zero.
-  const Bytes zeros(c.out ? 0 : outcome.memory.back().size());
+  std::vector<Operand> outs = c.outs;
+  for (size_t r = outs.size(); r < c.expected.size(); ++r) {
+    const Array& y = c.expected[r];
+    outs.push_back({y.dtype, y.shape, dense_strides(y.shape), 0, 0, c.buffers.size() + r});
+  }
   for (size_t b = 0; b < outcome.memory.size(); ++b) {
-    const Bytes& before = b < c.buffers.size() ? c.buffers[b] : zeros;
     Bytes& after = outcome.memory[b];
-    if (b == out.buffer) {
-      if (std::string fault = compare_and_undo(c, out, before, after); !fault.empty()) return fault;
+    // Against zeros, an allocated float4 result shows whether its spare nibble is zero.
+    const Bytes zeros(b < c.buffers.size() ? 0 : after.size());
+    const Bytes& before = b < c.buffers.size() ? c.buffers[b] : zeros;
+    for (size_t r = 0; r < outs.size(); ++r) {
+      if (outs[r].buffer != b) continue;
+      std::string fault = compare_and_undo(c, r, outs[r], before, after);
+      if (!fault.empty()) return fault;
     }
     if (after != before) {
       return fmt::format("byte {} of buffer {} has a stray write",
@@ -213,8 +234,9 @@ void scatter(const Array& array, const Operand& operand, uint8_t* buffer) {
 }
 
 Args args_of(const Attributes& attributes) {
-  Args args{.flags = {attributes.flags[0], attributes.flags[1]}, .dtype = attributes.dtype};
-  for (int i = 0; i < 2; ++i) {
+  Args args{.dtype = attributes.dtype};
+  std::ranges::copy(attributes.flags, args.flags);
+  for (int i = 0; i < Args::kMaxLists; ++i) {
     if (const auto& list = attributes.lists[i]) args.lists[i] = Ints(*list);
   }
   return args;
@@ -236,10 +258,11 @@ void expect_reference(Case& c) {
   arrays.reserve(c.inputs.size());
   for (const Operand& x : c.inputs) arrays.push_back(gather(x, c.buffers[x.buffer].data()));
   c.expected = reference(c.op->info.name, arrays, c.attributes);
-  const bool modulus = is_complex(arrays[0].dtype) && !is_complex(c.expected.dtype);
-  c.leeway = c.op->family == Operator::Family::selection ? Leeway::none
-             : modulus                                   ? Leeway::one_ulp
-                                                         : Leeway::which_nan;
+  const DType from = arrays.back().dtype, to = c.expected[0].dtype;
+  const bool chooses = c.op->num_conditions > 0 && arrays[1].dtype == from;
+  const bool copies = chooses || c.op->family == Operator::Family::selection;
+  const bool modulus = is_complex(from) && is_float(to);
+  c.leeway = copies ? Leeway::none : modulus ? Leeway::one_ulp : Leeway::which_nan;
 }
 
 std::string describe(const Case& c) {
@@ -255,7 +278,7 @@ std::string describe(const Case& c) {
       if (list) text += fmt::format(" {}={}", param.name, *list);
     }
   }
-  if (c.out) text += fmt::format(" out=[{}]", describe(*c.out));
+  for (const Operand& out : c.outs) text += fmt::format(" out=[{}]", describe(out));
   return fmt::format("{} seed {}", text, c.seed);
 }
 

@@ -35,13 +35,13 @@ struct Case {
   std::optional<DType> index_dtype;
   std::vector<Bytes> buffers;
   std::vector<Operand> inputs;
-  std::optional<Operand> out;  ///< Unset where the call allocates its result.
-  Array expected;
+  std::vector<Operand> outs;  ///< None where the call allocates its results.
+  std::vector<Array> expected;
   Leeway leeway = Leeway::which_nan;
   uint64_t seed = 0;
 };
 
-/// A call on row-major inputs that allocates its result, which should be the reference's.
+/// A call on row-major inputs that allocates its results, which should be the reference's.
 Case dense_case(const Operator& op, std::span<const Array> inputs,
                 const Attributes& attributes = {});
 

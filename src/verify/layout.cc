@@ -1,5 +1,6 @@
 // Random layouts: permuted, padded, stepped, reversed, repeated, unaligned and overlapping views.
 
+#include <cmath>
 #include <numeric>
 
 #include "verify/generate.h"
@@ -66,10 +67,13 @@ int64_t place(Random& random, Operand& operand, const Limits& limits) {
   return end + margin;
 }
 
-/// Copies of the value that wins every maximum, so that reading a gap changes the result.
-Bytes poison(DType dtype, int64_t bytes, int64_t start) {
+/// Copies of a value that wins every maximum or minimum, so that reading a gap changes the result.
+Bytes poison(Random& random, DType dtype, int64_t bytes, int64_t start) {
   const DType part = real_part(dtype);
-  Code code = code_of(part, is_float(part) ? kNan : kInf);
+  Code code = code_of(part, kNan);
+  if (!std::isnan(value_of(part, code))) {
+    code = random.one_in(2) ? highest_code(part) : lowest_code(part);
+  }
   for (int width = bits(part); width < 64; width *= 2) code |= code << width;
   Bytes buffer(bytes);
   for (int64_t i = 0; i < bytes; ++i) buffer[i] = code >> 8 * ((i - start) & 7);
@@ -91,6 +95,23 @@ bool has_distinct_elements(const Operand& operand) {
   return std::ranges::adjacent_find(places) == places.end();
 }
 
+/// An `out` for `result`, in the buffer of `input` or in a new one.
+Operand random_out(Case& c, Random& random, const Array& result, const Operand& input,
+                   bool overlaps, const Limits& limits) {
+  if (overlaps && random.one_in(2) && input.shape == result.shape &&
+      bits(input.dtype) == bits(result.dtype) && has_distinct_elements(input)) {
+    Operand in_place = input;
+    in_place.dtype = result.dtype;
+    return in_place;
+  }
+  Operand out{result.dtype, result.shape, random_strides(random, result.shape, false, &input)};
+  out.buffer = overlaps ? input.buffer : c.buffers.size();
+  if (!overlaps) c.buffers.emplace_back();
+  const int64_t bytes = place(random, out, limits);
+  grow_with_noise(random, c.buffers[out.buffer], bytes);
+  return out;
+}
+
 }  // namespace
 
 Array add_input(Case& c, Random& random, const Array& x, const Limits& limits) {
@@ -98,29 +119,21 @@ Array add_input(Case& c, Random& random, const Array& x, const Limits& limits) {
   Operand operand{x.dtype, x.shape, random_strides(random, x.shape, true, like)};
   operand.buffer = c.buffers.size();
   const int64_t bytes = place(random, operand, limits);
-  Bytes& buffer = c.buffers.emplace_back(poison(x.dtype, bytes, operand.start));
+  Bytes& buffer = c.buffers.emplace_back(poison(random, x.dtype, bytes, operand.start));
   scatter(x, operand, buffer.data());
   c.inputs.push_back(operand);
   return gather(operand, buffer.data());
 }
 
-void add_out(Case& c, Random& random, const Limits& limits) {
+void add_outs(Case& c, Random& random, const Limits& limits) {
   if (random.one_in(4)) return;
   const Operand input = random.pick(c.inputs);
-  const bool overlaps = random.one_in(limits.overlap_rarity);
-  Operand out{c.expected.dtype, c.expected.shape};
-  if (overlaps && random.one_in(2) && input.shape == out.shape &&
-      bits(input.dtype) == bits(out.dtype) && has_distinct_elements(input)) {
-    c.out = input;
-    c.out->dtype = out.dtype;
-    return;
+  // At most one shares the input's buffer, since two must not overlap each other.
+  const int64_t count = std::ssize(c.expected);
+  const int64_t sharer = random.one_in(limits.overlap_rarity) ? random.between(0, count - 1) : -1;
+  for (int64_t i = 0; i < count; ++i) {
+    c.outs.push_back(random_out(c, random, c.expected[i], input, i == sharer, limits));
   }
-  out.strides = random_strides(random, out.shape, false, &input);
-  out.buffer = overlaps ? input.buffer : c.buffers.size();
-  if (!overlaps) c.buffers.emplace_back();
-  const int64_t bytes = place(random, out, limits);
-  grow_with_noise(random, c.buffers[out.buffer], bytes);
-  c.out = out;
 }
 
 }  // namespace ndops::verify

@@ -18,7 +18,7 @@ Code near(Random& random, DType dtype, Code code) {
 }
 
 Code special_code(Random& random, DType dtype) {
-  switch (random.between(0, 6)) {
+  switch (random.between(0, 7)) {
     case 0:
     case 1:
       return near(random, dtype, 0);
@@ -30,6 +30,9 @@ Code special_code(Random& random, DType dtype) {
       return near(random, dtype, code_of(dtype, kNan));
     case 5:
       return near(random, dtype, Code{1} << random.between(0, bits(dtype) - 1));
+    case 6:  // Where rounding to a whole number has a tie, or stops having work to do.
+      return near(random, dtype,
+                  code_of(dtype, std::ldexp(Value(1), random.between(0, bits(dtype))) - 0.5));
     default:
       return near(random, dtype, code_of(dtype, Value(random.between(1, 40)) / 4));
   }
@@ -76,8 +79,22 @@ Array edge_values(Random& random, DType dtype, const List& shape, std::optional<
   return x;
 }
 
-Array needle_values(Random& random, DType dtype, const List& shape, int64_t group,
-                    bool by_magnitude) {
+void mimic(Random& random, const Array& other, Array& x) {
+  if (other.codes.empty()) return;
+  const DType from = real_part(other.dtype), to = real_part(x.dtype);
+  const size_t n = parts(x.dtype), stride = parts(other.dtype);
+  for (size_t i = 0, source = 0; i < x.codes.size(); i += n, source += stride) {
+    if (source == other.codes.size()) source = 0;
+    if (!random.one_in(3)) continue;
+    for (size_t p = 0; p < n; ++p) {
+      Code code = p < stride ? other.codes[source + p] : 0;
+      if (from != to) code = code_of(to, value_of(from, code));
+      x.codes[i + p] = random.one_in(2) ? code : near(random, to, code);
+    }
+  }
+}
+
+Array needle_values(Random& random, DType dtype, const List& shape, int64_t group, Sought sought) {
   const DType part = real_part(dtype);
   Array x{dtype, shape, std::vector<Code>(product(shape) * parts(dtype))};
   if (x.codes.empty()) return x;
@@ -88,7 +105,10 @@ Array needle_values(Random& random, DType dtype, const List& shape, int64_t grou
     code = only_special ? special_code(random, part) : special_or_any(random, part);
   }
   const auto height = [&](Code code) {
-    return by_magnitude ? std::fabs(value_of(part, code)) : value_of(part, code);
+    const Value value = value_of(part, code);
+    return sought == Sought::magnitude  ? std::fabs(value)
+           : sought == Sought::smallest ? -value
+                                        : value;
   };
   std::ranges::stable_sort(ladder, is_below, height);
   // Leaving out the top gives cases with no NaN, and cases with nothing above zero.
@@ -97,7 +117,7 @@ Array needle_values(Random& random, DType dtype, const List& shape, int64_t grou
   const int64_t floor = random.between(0, (top - 1) / 2);
   const auto needle = [&] { return ladder[random.between(floor + 1, top)]; };
 
-  const int64_t rarity = std::max<int64_t>(2, group * random.pick({1, 1, 4}));
+  const int64_t rarity = std::max<int64_t>(2, random.pick({group / 3, group, group, 4 * group}));
   for (Code& code : x.codes) {
     code = random.one_in(rarity) ? needle() : ladder[random.between(0, floor)];
   }

@@ -44,9 +44,14 @@ class Random {
 Array edge_values(Random& random, DType dtype, const List& shape,
                   std::optional<DType> cast_to = {});
 
-/// Elements for a reduction of `group` elements at a time. Dense NaNs or maxima would hide a lost
-/// element, so these are a low background with about one higher value for each group.
-Array needle_values(Random& random, DType dtype, const List& shape, int64_t group,
-                    bool by_magnitude);
+/// Makes many elements of `x` equal or next to those of `other`, as random ones seldom are.
+void mimic(Random& random, const Array& other, Array& x);
+
+/// The values that a reduction looks for.
+enum class Sought { largest, smallest, magnitude };
+
+/// Elements for a reduction of `group` elements at a time. Dense NaNs or winners would hide a lost
+/// element, so these are a background of losers with a few better values, or none, in each group.
+Array needle_values(Random& random, DType dtype, const List& shape, int64_t group, Sought sought);
 
 }  // namespace ndops::verify

@@ -23,16 +23,17 @@ struct Array {
 
 /// The arguments other than data, in the places that they have in `Args`.
 struct Attributes {
-  std::optional<List> lists[2] = {};
-  bool flags[2] = {};
+  std::optional<List> lists[4] = {};
+  bool flags[4] = {};
   DType dtype = DType::float32;
 };
 
 /// The dtype in which operands of these two meet, found by trying their values in other dtypes.
 std::optional<DType> promoted(DType a, DType b);
 
-/// The result of the operator that manifests call `op`. An unknown one is an error.
-Array reference(std::string_view op, std::span<const Array> inputs, const Attributes& attributes);
+/// The results of the operator that manifests call `op`. An unknown one is an error.
+std::vector<Array> reference(std::string_view op, std::span<const Array> inputs,
+                             const Attributes& attributes);
 
 int64_t product(const List& shape);
 List dense_strides(const List& shape);
@@ -50,6 +51,18 @@ List sums_over(const List& shape, const Term& term) {
     sums = std::move(longer);
   }
   return sums;
+}
+
+/// The array of `shape` whose elements are those of `x` at `sums_over(shape, term)`.
+template <class Term>
+Array take(const Array& x, const List& shape, const Term& term) {
+  const int n = parts(x.dtype);
+  Array y{x.dtype, shape, {}};
+  y.codes.reserve(product(shape) * n);
+  for (const int64_t source : sums_over(shape, term)) {
+    for (int p = 0; p < n; ++p) y.codes.push_back(x.codes[source * n + p]);
+  }
+  return y;
 }
 
 }  // namespace ndops::verify

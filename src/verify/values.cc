@@ -143,6 +143,11 @@ Float nearest(Value value, bool saturate) {
   return static_cast<Float>(saturate ? std::clamp(value, -kLargest, kLargest) : value);
 }
 
+Code code_nearest_to(DType dtype, Value infinity) {
+  const Code code = code_of(dtype, infinity);
+  return value_of(dtype, code) == infinity ? code : code_of(dtype, infinity, true);
+}
+
 }  // namespace
 
 Value value_of(DType dtype, Code code) {
@@ -163,6 +168,10 @@ Code code_of(DType dtype, Value value, bool saturate) {
   const Value lowest = is_signed_integer(dtype) ? -highest - 1 : 0;
   return wrapped(dtype, std::clamp(value, lowest, highest));
 }
+
+Code lowest_code(DType dtype) { return dtype == DType::bool_ ? 0 : code_nearest_to(dtype, -kInf); }
+
+Code highest_code(DType dtype) { return code_nearest_to(dtype, kInf); }
 
 Code wrapped(DType dtype, Value value) {
   const auto magnitude = static_cast<Code>(std::fabs(value));

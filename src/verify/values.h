@@ -25,6 +25,10 @@ Value value_of(DType dtype, Code code);
 /// The code that Cast gives a float of this value.
 Code code_of(DType dtype, Value value, bool saturate = false);
 
+/// The codes of a real dtype's least and greatest values, which are infinite where it has such.
+Code lowest_code(DType dtype);
+Code highest_code(DType dtype);
+
 /// The code of a whole number modulo 2^bits.
 Code wrapped(DType dtype, Value value);
 

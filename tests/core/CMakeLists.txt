@@ -1,6 +1,6 @@
 # NDOPS_TEST_SCALE multiplies the number of random cases, and NDOPS_TEST_SEED draws other ones.
 # With NDOPS_TEST_TRACE set, each case is described before it runs.
-add_library(core_support OBJECT support.cc random_graph.cc)
+add_library(core_support OBJECT support.cc random_graph.cc ties.cc)
 target_link_libraries(core_support PUBLIC ndops_verify GTest::gtest_main)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
@@ -9,9 +9,9 @@ target_link_libraries(core_tests PRIVATE core_support)
 
 # Sanitizers are slow, so each skips the long tests that would show it nothing new.
 if(NDOPS_SANITIZE MATCHES thread)
-  set(filter --gtest_filter=Threads*:*AcrossThreads*:*ManyThreads/ReduceMax:Corners.*Threads)
+  set(filter --gtest_filter=Threads*:*AcrossThreads*:*ManyThreads/Reductions:Corners.*Threads)
 elseif(NDOPS_SANITIZE)
-  set(filter --gtest_filter=-Exhaustive.Casts*:Streaming.Signs:*ManyThreads*)
+  set(filter --gtest_filter=-Exhaustive.Casts*:Exhaustive.*Pair*:Streaming.Signs:*ManyThreads*)
 endif()
 add_test(NAME core COMMAND core_tests ${filter})
 

@@ -259,14 +259,21 @@ class OddFloatMode {
 
 TEST(Corners, TheCallersFloatModeChangesNothingAndIsKept) {
   const Tensor tiny = tensor_of(float32, repeated({0x1p-133, -0x1p-132}, 50));
+  const Tensor half = tensor_of(float32, {0.5}), zero = tensor_of(float32, {0});
   const Tensor third = tensor_of(float64, {1.0 / 3}),
                z = tensor_of(complex64, {0x3p-149, 0x4p-149});
   on_each_target([&] {
     std::vector<Tensor> y;
     {
       const OddFloatMode mode;
-      y = {reduce_max(tiny), absmax(cast(tiny, bfloat16)), absmax(cast(tiny, float64)),
-           cast(third, float16), abs(z)};
+      y = {reduce_max(tiny),
+           absmax(cast(tiny, bfloat16)),
+           absmax(cast(tiny, float64)),
+           cast(third, float16),
+           abs(z),
+           multiply(tiny, half),
+           round(half),
+           greater(tiny, zero)};
       EXPECT_TRUE(OddFloatMode::is_on());
     }
     EXPECT_TRUE(holds(y[0], {0x1p-133}));
@@ -274,6 +281,9 @@ TEST(Corners, TheCallersFloatModeChangesNothingAndIsKept) {
     EXPECT_TRUE(holds(y[2], {0x1p-132}));
     EXPECT_TRUE(holds(y[3], {0x1.554p-2}));
     EXPECT_TRUE(holds(y[4], {0x5p-149}));
+    EXPECT_TRUE(holds(y[5], repeated({0x1p-134, -0x1p-133}, 50)));
+    EXPECT_TRUE(holds(y[6], {0}));
+    EXPECT_TRUE(holds(y[7], repeated({1, 0}, 50)));
   });
 }
 

@@ -1,5 +1,7 @@
 // Bad input gets an error that names the operator, the argument and its value, and changes nothing.
 
+#include <cmath>
+
 #include "support.h"
 
 namespace ndops::test {
@@ -25,6 +27,45 @@ TEST_F(Errors, DTypes) {
   EXPECT_REFUSED(add(Tensor(bool_, {2}), Tensor(bool_, {2})), dtype, "add", "bool", "int8");
   EXPECT_REFUSED(minimum(x_, Tensor(complex64, {5})), dtype, "minimum", "x2 has dtype complex64");
   EXPECT_REFUSED(cast(Tensor(complex64, {2}), float32), dtype, "cast", "complex64");
+}
+
+TEST_F(Errors, DTypesWithoutTheOperation) {
+  const Tensor flags(bool_, {5}), integers(int32, {5}), scales(float8_e8m0, {5}), z(complex64, {5});
+  EXPECT_REFUSED(subtract(flags, flags), dtype, "subtract", "bool");
+  EXPECT_REFUSED(multiply(z, z), dtype, "multiply", "complex64");
+  EXPECT_REFUSED(divide(integers, integers), dtype, "divide", "int32");
+  EXPECT_REFUSED(sqrt(scales), dtype, "sqrt", "float8_e8m0");
+  EXPECT_REFUSED(sign(flags), dtype, "sign", "bool");
+  EXPECT_REFUSED(floor(z), dtype, "floor", "complex64");
+  EXPECT_REFUSED(less(z, z), dtype, "less", "complex64");
+  EXPECT_REFUSED(bitwise_and(x_, x_), dtype, "bitwise_and", "float32");
+  EXPECT_REFUSED(argmax(z), dtype, "argmax", "complex64");
+}
+
+TEST_F(Errors, BadInputLeavesOutUntouched) {
+  const Tensor y = reserve_zeros(float32, {2, 5}), indices = tensor_of(int64, {7, 7});
+  const Tensor flags(bool_, {5}), integers(int32, {5});
+  EXPECT_REFUSED(where(x_, x_, x_, y), dtype, "where", "condition", "float32", "bool");
+  EXPECT_REFUSED(where(flags, x_, integers, y), dtype, "where", "float32", "int32", "cast");
+  EXPECT_REFUSED(where(Tensor(bool_, {3}), x_, x_, y), value, "where", "(3,)", "(2, 5)");
+  EXPECT_REFUSED(clip(x_, x_, View(data_, float32, {3}), y), value, "clip", "(3,)", "(2, 5)");
+  EXPECT_REFUSED(clip(integers, Scalar(0.5), std::nullopt, y), value, "clip", "0.5", "int32");
+  EXPECT_REFUSED(clip(integers, Scalar(INFINITY), std::nullopt, y), value, "clip", "inf");
+  EXPECT_REFUSED(less(x_, x_, y), dtype, "less", "out", "float32", "bool");
+  EXPECT_REFUSED(argmax(x_, 2, false, indices), axis, "argmax", "2", "(2, 5)");
+  EXPECT_REFUSED(argmin(Tensor(int8, {2, 0}), 1, false, indices), value, "argmin", "(2, 0)");
+  EXPECT_REFUSED(argmax(Tensor(int8, {2, 0})), value, "argmax", "(2, 0)");
+  EXPECT_REFUSED(minmax(x_, {}, false, y, integers), dtype, "minmax", "int32");
+  EXPECT_REFUSED(minmax(x_, {}, false, y, y), value, "minmax", "same out");
+  EXPECT_REFUSED(strided_slice(x_, {0}, {2}, {0}, {0}, y), value, "strided_slice", "is 0");
+  EXPECT_REFUSED(strided_slice(x_, {0, 0}, {2}, kAllAxes, kAllAxes, y), value, "strided_slice",
+                 "end");
+  EXPECT_REFUSED(strided_slice(x_, {0}, {2}, {2}, {1}, y), axis, "strided_slice", "(2, 5)");
+  EXPECT_REFUSED(strided_slice(x_, {0, 0}, {2, 2}, {0, -2}, {1, 1}, y), value, "repeat");
+  EXPECT_REFUSED(transpose(x_, {0}, y), value, "transpose", "(2, 5)");
+  EXPECT_REFUSED(transpose(x_, {0, 0}, y), value, "transpose", "repeat");
+  EXPECT_REFUSED(transpose(x_, {0, 2}, y), axis, "transpose", "(2, 5)");
+  EXPECT_TRUE(holds(y, std::vector<Value>(10, 0)) && holds(indices, {7, 7}));
 }
 
 TEST_F(Errors, Axes) {
@@ -74,26 +115,20 @@ TEST_F(Errors, ABadOutIsLeftUntouched) {
 
 TEST_F(Errors, OutIsRefusedExactlyWhenItOverlapsItself) {
   verify::Random random(next_seed());
-  std::vector<int8_t> memory(2000);
+  std::vector<int8_t> memory(2500);
   const int8_t one = 1;
   for (int i = 0; i < scaled(3000) && !has_seen_enough(); ++i) {
-    List shape, strides;
-    for (int64_t k = random.between(2, 4); k > 0; --k) {
-      shape.push_back(random.between(1, 5));
-      strides.push_back(random.between(-30, 30));
-    }
-    List places = verify::sums_over(shape, [&](size_t k, int64_t at) { return at * strides[k]; });
-    std::ranges::sort(places);
-    const View x(&one, int8, shape, List(shape.size(), 0)),
-        out(&memory[1000], int8, shape, strides);
-    SCOPED_TRACE(to_string(shape) + " strides " + to_string(strides));
-    if (std::ranges::adjacent_find(places) != places.end()) {
+    const SmallLayout layout(random);
+    const View x(&one, int8, layout.shape, List(layout.shape.size(), 0)),
+        out(&memory[memory.size() / 2], int8, layout.shape, layout.strides);
+    SCOPED_TRACE(to_string(out.shape) + " strides " + to_string(out.strides));
+    if (layout.overlaps_itself) {
       EXPECT_REFUSED(neg(x, out), value, "overlaps itself");
     } else {
       std::ranges::fill(memory, 0);
       neg(x, out);
-      EXPECT_TRUE(holds(out, std::vector<Value>(places.size(), -1)));
-      EXPECT_EQ(std::ranges::count(memory, -1), std::ssize(places));
+      EXPECT_TRUE(holds(out, std::vector<Value>(out.size(), -1)));
+      EXPECT_EQ(std::ranges::count(memory, -1), out.size());
     }
   }
 }

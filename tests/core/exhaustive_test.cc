@@ -1,7 +1,7 @@
-// Every code, pair of codes, rounding boundary, short length and position, against the reference.
+// Every code, pair of codes, rounding boundary, short length, position and signature in place,
+// against the reference.
 
 #include <cmath>
-#include <numeric>
 
 #include "support.h"
 
@@ -11,31 +11,15 @@ namespace {
 using verify::code_of;
 using verify::value_of;
 
-std::vector<DType> dtypes_up_to(int width) {
-  std::vector<DType> dtypes(all_dtypes().begin(), all_dtypes().end());
-  std::erase_if(dtypes, [&](DType dtype) { return bits(dtype) > width; });
-  return dtypes;
-}
-
-Array every_code(DType dtype) {
-  const int64_t n = dtype == DType::bool_ ? 2 : int64_t{1} << bits(dtype);
-  Array x{dtype, {n}, std::vector<Code>(n)};
-  std::iota(x.codes.begin(), x.codes.end(), 0);
-  return x;
-}
-
 testing::AssertionResult passes(std::string_view op, std::initializer_list<Array> inputs,
                                 const Attributes& attributes = {}) {
   return test::passes(verify::dense_case(op_named(op), inputs, attributes));
 }
 
-TEST(Exhaustive, SignsOfEveryCode) {
+TEST(Exhaustive, UnaryOperatorsOnEveryCode) {
   for (DType dtype : dtypes_up_to(16)) {
     const Array x = every_code(dtype);
-    if (takes("Neg", dtype)) {
-      EXPECT_TRUE(passes("Neg", {x}));
-    }
-    EXPECT_TRUE(passes("Abs", {x}));
+    for (const std::string_view op : operators_on(1, dtype)) EXPECT_TRUE(passes(op, {x}));
     EXPECT_TRUE(passes("AbsMax", {x}, {.lists = {List{}}}));
   }
 }
@@ -55,24 +39,66 @@ TEST(Exhaustive, EveryPairOfCodes) {
     Array stacked{dtype, {2, n * n}, a.codes};
     stacked.codes.insert(stacked.codes.end(), b.codes.begin(), b.codes.end());
 
-    for (const std::string_view op : binary_operators(dtype)) {
+    for (const std::string_view op : operators_on(2, dtype)) {
       EXPECT_TRUE(passes(op, {a, b}));
       EXPECT_TRUE(passes(op, {row, {dtype, {n, 1}, row.codes}}));
     }
-    for (const char* op : {"ReduceMax", "AbsMax"}) {
+    for (const char* op : {"ReduceMax", "ReduceMin", "MinMax", "AbsMax", "ArgMaxV2", "ArgMin"}) {
       EXPECT_TRUE(passes(op, {pairs}, {.lists = {List{1}}}));
       EXPECT_TRUE(passes(op, {stacked}, {.lists = {List{0}}}));
     }
   }
 }
 
-TEST(Exhaustive, Every16BitCodeAgainstItsNeighbours) {
+TEST(Exhaustive, EveryTripleOfFloat4) {
+  for (DType dtype : dtypes_up_to(4)) {
+    const Array row = every_code(dtype), column{dtype, {16, 1}, row.codes};
+    EXPECT_TRUE(passes("ClipByValueV2", {row, column, {dtype, {16, 1, 1}, row.codes}}));
+    EXPECT_TRUE(passes("SelectV2", {{DType::bool_, {2, 1, 1}, {0, 1}}, row, column}));
+  }
+}
+
+/// Repeats a dense case's input of rank 1, and its result, until the input just exceeds 64 KiB.
+Case lengthened(Case c, size_t input) {
+  const auto repeat = [](auto& items, size_t count) {
+    const size_t period = items.size();
+    items.resize(count);
+    for (size_t i = period; i < count; ++i) items[i] = items[i - period];
+  };
+  constexpr int64_t kBytes = (64 << 10) + 37;
+  verify::Operand& x = c.inputs[input];
+  Array& y = c.expected[0];
+  x.shape = y.shape = {kBytes * 8 / bits(x.dtype)};
+  repeat(c.buffers[x.buffer], kBytes);
+  repeat(y.codes, y.shape[0]);
+  return c;
+}
+
+// With one large input of so few codes, a call may look its results up in a table.
+TEST(Exhaustive, EveryCodeInALargeInput) {
+  verify::Random random(next_seed());
+  for (DType dtype : dtypes_up_to(8)) {
+    const Array x = every_code(dtype);
+    for (const std::string_view op : operators_on(1, dtype)) {
+      EXPECT_TRUE(test::passes(lengthened(verify::dense_case(op_named(op), {&x, 1}), 0)));
+    }
+    for (const std::string_view op : operators_on(2, dtype)) {
+      const Array scalar{dtype, {}, {random.pick(x.codes)}};
+      Array inputs[] = {scalar, scalar};
+      const size_t large = random.between(0, 1);
+      inputs[large] = x;
+      EXPECT_TRUE(test::passes(lengthened(verify::dense_case(op_named(op), inputs), large)));
+    }
+  }
+}
+
+TEST(Exhaustive, Every16BitCodePairedWithItsNeighbours) {
   for (DType dtype : {DType::float16, DType::bfloat16, DType::int16, DType::uint16}) {
     const Array a = every_code(dtype);
     for (Code change : {0x0001, 0x8000, 0xFFFF}) {
       Array b = a;
       for (Code& code : b.codes) code = (code + change) & 0xFFFF;
-      for (const std::string_view op : binary_operators(dtype)) EXPECT_TRUE(passes(op, {a, b}));
+      for (const std::string_view op : operators_on(2, dtype)) EXPECT_TRUE(passes(op, {a, b}));
     }
   }
 }
@@ -124,7 +150,13 @@ TEST(Exhaustive, EveryShortLength) {
       const Array a = edge_values(random, dtype, {n}), b = edge_values(random, dtype, {n});
       EXPECT_TRUE(passes("Neg", {a}));
       EXPECT_TRUE(passes("Maximum", {a, b}));
-      EXPECT_TRUE(passes("ReduceMax", {needle_values(random, dtype, {n}, n, false)}));
+      EXPECT_TRUE(passes("ReduceMax", {needle_values(random, dtype, {n}, n, Sought::largest)}));
+      if (n > 0) {
+        EXPECT_TRUE(passes("ArgMin", {needle_values(random, dtype, {n}, n, Sought::smallest)}));
+      }
+      EXPECT_TRUE(passes("Sub", {a, b}));
+      EXPECT_TRUE(passes("Less", {a, b}));
+      EXPECT_TRUE(passes("SelectV2", {edge_values(random, DType::bool_, {n}), a, b}));
       EXPECT_TRUE(passes("Cast", {a}, {.dtype = DType::bfloat16}));
     }
   }
@@ -139,11 +171,53 @@ TEST(Exhaustive, AWinnerAtEveryPosition) {
       const int64_t rows = std::max(n, 600 / n);
       Array x{dtype, {rows, n}, std::vector<Code>(rows * n, code_of(dtype, -2))};
       for (int64_t i = 0; i < rows; ++i) x.codes[i * n + i % n] = winner;
-      EXPECT_TRUE(passes("ReduceMax", {x}, {.lists = {List{1}}}));
-      EXPECT_TRUE(passes("AbsMax", {x}, {.lists = {List{1}}}));
+      for (const char* op : {"ReduceMax", "AbsMax", "MinMax", "ArgMaxV2"}) {
+        EXPECT_TRUE(passes(op, {x}, {.lists = {List{1}}}));
+      }
       x.shape[0] = n;
       x.codes.resize(n * n);
-      EXPECT_TRUE(passes("ReduceMax", {x}, {.lists = {List{0}}}));
+      for (const char* op : {"ReduceMax", "MinMax", "ArgMaxV2"}) {
+        EXPECT_TRUE(passes(op, {x}, {.lists = {List{0}}}));
+      }
+    }
+  }
+}
+
+/// A call whose `out` is one of its inputs, a matrix, or that input moved on by one element. The
+/// rows may have gaps between them, and the other inputs may be broadcast.
+Case over_an_input(verify::Random& random, const verify::Signature& signature) {
+  const Operator& op = *signature.op;
+  const int64_t rows = random.pick({1, 9, 37}), columns = random.pick({5, 67, 131});
+  const int64_t pitch = columns + random.between(0, 1);
+  const size_t target = random.between(op.num_conditions, op.num_inputs - 1);
+  const List shapes[] = {{rows, columns}, {columns}, {rows, 1}, {}};
+  Case c{.op = &op};
+  for (size_t i = 0; i < op.num_inputs; ++i) {
+    const List shape = i == target ? List{rows * pitch + 1} : random.pick(shapes);
+    const Array x = edge_values(random, dtype_of_input(signature, i), shape);
+    c.inputs.push_back({x.dtype, shape, verify::dense_strides(shape), 0, 0, i});
+    scatter(x, c.inputs[i],
+            c.buffers.emplace_back(verify::product(shape) * bits(x.dtype) / 8 + 1).data());
+  }
+  c.inputs[target].shape = {rows, columns};
+  c.inputs[target].strides = {pitch, 1};
+  if (random.one_in(8)) c.inputs.back() = c.inputs[target];
+  c.outs = {c.inputs[target]};
+  c.outs[0].dtype = signature.output;
+  c.outs[0].offset = random.one_in(4);
+  expect_reference(c);
+  return c;
+}
+
+// A kernel whose vectors overlap would apply its step twice to some elements.
+TEST(Exhaustive, EveryElementwiseSignatureInPlace) {
+  verify::Random random(next_seed());
+  for (const verify::Signature& signature : verify::all_signatures()) {
+    const Operator& op = *signature.op;
+    if (op.family != Operator::Family::elementwise || op.has(Param::Kind::dtype)) continue;
+    if (bits(signature.output) > bits(signature.input)) continue;
+    for (int i = 0; i < scaled(8) && !has_seen_enough(); ++i) {
+      EXPECT_TRUE(test::passes(over_an_input(random, signature)));
     }
   }
 }

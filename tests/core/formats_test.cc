@@ -20,7 +20,8 @@ void expect_meaning(DType dtype, Code code, Value value) {
 void expect_cast(DType from, Value value, DType to, Code code, bool saturate = false) {
   const Array x = array_of(from, {value});
   SCOPED_TRACE(testing::Message() << name(from) << " " << value << " to " << name(to));
-  EXPECT_EQ(reference("Cast", std::span(&x, 1), {.flags = {saturate}, .dtype = to}).codes[0], code);
+  EXPECT_EQ(reference("Cast", std::span(&x, 1), {.flags = {saturate}, .dtype = to})[0].codes[0],
+            code);
   EXPECT_EQ(read(cast(tensor_of(x), to, saturate)).codes[0], code);
 }
 

@@ -1,4 +1,5 @@
-// Every operator on more than 2^32 elements. It needs 5 GiB, so only `make test-huge` runs it.
+// Each family of operators on more than 2^32 elements. It needs 5 GiB, so only `make test-huge`
+// runs it.
 
 #include "support.h"
 
@@ -45,6 +46,7 @@ TEST_P(Huge, Elementwise) {
   expect_marks(abs(x_), same);
   expect_marks(maximum(x_, Scalar(0.5, GetParam())), same, 1, 0.5);
   expect_marks(cast(x_, int8), same);
+  expect_marks(multiply(x_, Scalar(-1.0)), same, -1, -0.0);
 }
 
 TEST_P(Huge, SliceAndTranspose) {
@@ -55,6 +57,7 @@ TEST_P(Huge, SliceAndTranspose) {
 
 TEST_P(Huge, Reductions) {
   EXPECT_TRUE(holds(reduce_max(x_), {4}));
+  EXPECT_TRUE(holds(argmax(x_), {kPlaces[3]}));
   EXPECT_TRUE(holds(fuse([](const Expr& x) { return absmax(maximum(neg(x), x)); })(x_), {4}));
   expect_marks(reduce_max(x_, {1}), [](int64_t p) { return p / kColumns; });
   expect_marks(reduce_max(x_, {0}), [](int64_t p) { return p % kColumns; });

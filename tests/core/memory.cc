@@ -59,11 +59,17 @@ TEST(Memory, ASmallCallWithOutAllocatesNothing) {
         slice(x, {1, 1}, {3, 5}, out(dtype, 3, 5));
         absmax(x, Block{3, 3}, out(magnitude, 3, 3));
         cast(x, out(complex128));
+        transpose(x, kAllAxes, out(dtype));
+        strided_slice(x, {7}, {0}, {1}, {-2}, out(dtype, 8, 4));
+        equal(x, x, out(bool_));
+        where(View(a, bool_, {8}), x, x, out(dtype));
         if (is_complex(dtype)) continue;
         cast(x, out(float4_e2m1));
         maximum(x, View(a, dtype, {8}), out(dtype));
         minimum(x, Scalar(1.0), out(dtype));
         reduce_max(x, {0}, true, true, out(dtype, 1));
+        clip(x, Scalar(1.0), std::nullopt, out(dtype));
+        argmax(x, 0, true, out(int64, 1));
         if (!takes("Add", dtype)) continue;
         add(x, View(a, bool_, {8, 1}), out(dtype));
         neg(out(dtype), out(dtype));

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "support.h"
+#include "ties.h"
 
 namespace ndops::test {
 namespace {
@@ -19,23 +19,18 @@ Tensor beside_guard_page(int64_t bytes, bool after) {
           std::shared_ptr<void>(base, [mapped](void* memory) { munmap(memory, mapped); })};
 }
 
-class Property : public testing::TestWithParam<const Operator*> {
+class Property : public testing::TestWithParam<const char*> {
  protected:
-  /// About `count` cases, spread over the operator's signatures from a random first one.
   static void check(int count, const verify::Limits& limits, std::span<const int> thread_counts,
                     const verify::Allocator& allocator = {}) {
-    const auto signatures = signatures_of(GetParam()->info.name);
-    ASSERT_FALSE(signatures.empty());
-    // A prime step visits them all, and mixes the dtypes when there are fewer cases than that.
-    size_t at = next_seed();
-    for (int i = 0; i < scaled(count) && !has_seen_enough(); ++i, at += 1009) {
-      const Case c = random_case(signatures[at % signatures.size()], next_seed(), limits);
-      EXPECT_TRUE(passes(c, thread_counts, allocator));
+    for (const verify::Signature& signature : draw_signatures(GetParam(), scaled(count))) {
+      if (has_seen_enough()) return;
+      EXPECT_TRUE(passes(random_case(signature, next_seed(), limits), thread_counts, allocator));
     }
   }
 };
 
-TEST_P(Property, Small) { check(5000, {.max_bytes = 4 << 10}, kOneThread); }
+TEST_P(Property, Small) { check(8000, {.max_bytes = 4 << 10}, kOneThread); }
 
 TEST_P(Property, AcrossTiles) {
   check(300, {.min_bytes = 4 << 10, .max_bytes = 128 << 10}, kOneThread);
@@ -100,15 +95,22 @@ TEST(MixedDTypes, PromoteAsTheirValuesRequire) {
 }
 
 TEST(MixedDTypes, GiveWhatTheCastOperandsGive) {
-  for (const verify::Signature& signature : verify::mixed_signatures()) {
-    for (int i = 0; i < scaled(6) && !has_seen_enough(); ++i) {
-      EXPECT_TRUE(passes(random_case(signature, next_seed(), {.max_bytes = 32 << 10})));
-    }
+  for (const verify::Signature& signature : draw_mixed_signatures(scaled(4000))) {
+    if (has_seen_enough()) return;
+    EXPECT_TRUE(passes(random_case(signature, next_seed(), {.max_bytes = 32 << 10})));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Property, testing::ValuesIn(catalogue().begin(), catalogue().end()),
-                         [](const auto& info) { return std::string(info.param->info.name); });
+TEST(Ties, TheFirstWinsAcrossThreadsAndTiles) {
+  const OnWorkers workers(scaled(200));
+  for (int i = 0; i < scaled(200) && !has_seen_enough(); ++i) {
+    const Override general(cpu::overrides.no_fast_paths, i % 5 == 4);
+    EXPECT_TRUE(passes(search_among_ties(next_seed()), kThreadCounts));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Property, testing::ValuesIn(kGroups),
+                         [](const auto& info) { return std::string(info.param); });
 
 }  // namespace
 }  // namespace ndops::test

@@ -24,9 +24,11 @@ class RandomGraph {
   Node operand();
   Node unary(const Node& x);
   Node binary(const Node& a, Node b);
+  Node choice(const Node& a, const Node& b, DType common);
+  Node closing_reduction(const Node& x);
   Node with_number(const Node& x);
   static Node apply(std::string_view op, std::initializer_list<Node> inputs,
-                    const Attributes& attributes = {});
+                    const Attributes& attributes = {}, size_t result = 0);
 
   uint64_t seed_;
   verify::Random random_;

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 
 namespace ndops::test {
 namespace {
@@ -16,6 +17,37 @@ double setting(const char* name, double fallback) {
 
 const testing::TestInfo& running_test() {
   return *testing::UnitTest::GetInstance()->current_test_info();
+}
+
+std::string_view group_of(const Operator& op) {
+  if (op.family == Operator::Family::selection) return "Selections";
+  if (op.family == Operator::Family::reduction) {
+    return op.info.outputs[0].is_index ? "Searches" : "Reductions";
+  }
+  if (op.has(Param::Kind::dtype)) return "Casts";
+  if (op.num_conditions > 0 || op.result_dtype(DType::int8) == DType::bool_) return "Conditions";
+  const std::string_view function = op.info.function;
+  if (function == "neg" || function == "abs") return "Signs";
+  if (function == "maximum" || function == "minimum" || function == "clip") return "Extrema";
+  return "Arithmetic";
+}
+
+/// `signatures` has those of each operator side by side.
+std::vector<verify::Signature> in_turns(const std::vector<verify::Signature>& signatures,
+                                        int count) {
+  std::vector<std::vector<verify::Signature>> by_operator;
+  for (const verify::Signature& signature : signatures) {
+    if (by_operator.empty() || by_operator.back()[0].op != signature.op) by_operator.emplace_back();
+    by_operator.back().push_back(signature);
+  }
+  std::vector<verify::Signature> drawn(count);
+  size_t turn = next_seed();
+  for (verify::Signature& signature : drawn) {
+    const size_t round = turn / by_operator.size(), op = turn++ % by_operator.size();
+    // A prime step visits them all, and mixes the dtypes when there are few rounds.
+    signature = by_operator[op][(round + 5 * op) * 1009 % by_operator[op].size()];
+  }
+  return drawn;
 }
 
 }  // namespace
@@ -53,18 +85,51 @@ bool takes(std::string_view op, DType dtype) {
   return op_named(op).result_dtype(dtype).has_value();
 }
 
-std::vector<std::string_view> binary_operators(DType dtype) {
+std::vector<std::string_view> operators_on(size_t operands, DType dtype,
+                                           std::optional<DType> result) {
   std::vector<std::string_view> names;
   for (const Operator* op : catalogue()) {
-    if (op->num_inputs == 2 && op->result_dtype(dtype)) names.push_back(op->info.name);
+    if (op->family != Operator::Family::elementwise || op->num_conditions > 0) continue;
+    if (op->num_inputs != operands || op->info.params.size() != operands) continue;
+    const std::optional<DType> gives = op->result_dtype(dtype);
+    if (gives && (!result || gives == result)) names.push_back(op->info.name);
   }
   return names;
 }
 
-std::vector<verify::Signature> signatures_of(std::string_view op) {
+std::vector<verify::Signature> draw_signatures(std::string_view group, int count) {
   std::vector<verify::Signature> signatures = verify::all_signatures();
-  std::erase_if(signatures, [&](const auto& signature) { return signature.op->info.name != op; });
-  return signatures;
+  std::erase_if(signatures,
+                [&](const auto& signature) { return group_of(*signature.op) != group; });
+  return in_turns(signatures, count);
+}
+
+std::vector<verify::Signature> draw_mixed_signatures(int count) {
+  return in_turns(verify::mixed_signatures(), count);
+}
+
+SmallLayout::SmallLayout(verify::Random& random) {
+  const int64_t longest = random.pick({30, 60});
+  for (int64_t axis = random.between(1, 5); axis > 0; --axis) {
+    shape.push_back(random.between(1, 5));
+    strides.push_back(random.between(-longest, longest));
+  }
+  List places = verify::sums_over(shape, [&](size_t k, int64_t i) { return i * strides[k]; });
+  std::ranges::sort(places);
+  overlaps_itself = std::ranges::adjacent_find(places) != places.end();
+}
+
+std::vector<DType> dtypes_up_to(int width) {
+  std::vector<DType> dtypes(all_dtypes().begin(), all_dtypes().end());
+  std::erase_if(dtypes, [&](DType dtype) { return bits(dtype) > width; });
+  return dtypes;
+}
+
+Array every_code(DType dtype) {
+  const int64_t n = dtype == DType::bool_ ? 2 : int64_t{1} << bits(dtype);
+  Array x{dtype, {n}, std::vector<Code>(n)};
+  std::iota(x.codes.begin(), x.codes.end(), 0);
+  return x;
 }
 
 Array array_of(DType dtype, const std::vector<Value>& values) {

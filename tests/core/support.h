@@ -17,6 +17,7 @@ using verify::Attributes;
 using verify::Case;
 using verify::Code;
 using verify::List;
+using verify::Sought;
 using verify::Value;
 
 inline constexpr Value kInf = std::numeric_limits<Value>::infinity();
@@ -40,8 +41,31 @@ bool has_seen_enough();
 
 const Operator& op_named(std::string_view name);
 bool takes(std::string_view op, DType dtype);
-std::vector<std::string_view> binary_operators(DType dtype);
-std::vector<verify::Signature> signatures_of(std::string_view op);
+
+/// The elementwise operators that take this many operands of `dtype` and nothing else, and, if
+/// `result` is set, give that.
+std::vector<std::string_view> operators_on(size_t operands, DType dtype,
+                                           std::optional<DType> result = {});
+
+/// Operators that share kernels share a budget of random cases, so the tests' time does not grow
+/// with the catalogue. Every operator is in one of these groups.
+inline constexpr const char* kGroups[] = {"Signs", "Extrema",    "Arithmetic", "Conditions",
+                                          "Casts", "Selections", "Reductions", "Searches"};
+
+/// `count` signatures: the group's operators take turns, and each goes through its dtypes.
+std::vector<verify::Signature> draw_signatures(std::string_view group, int count);
+/// Likewise, for all operators of several inputs, on two different dtypes.
+std::vector<verify::Signature> draw_mixed_signatures(int count);
+
+/// A few short axes with any small strides, and whether two of the elements share a place.
+struct SmallLayout {
+  explicit SmallLayout(verify::Random& random);
+  List shape, strides;
+  bool overlaps_itself;
+};
+
+std::vector<DType> dtypes_up_to(int width);
+Array every_code(DType dtype);
 
 /// Numbers as elements of `dtype`, two for each complex one, as the reference encodes them.
 Array array_of(DType dtype, const std::vector<Value>& values);

@@ -50,7 +50,9 @@ def test_verify_fails_an_entry_that_cannot_run(tmp_path):
 def test_every_form_of_the_bench_runs_on_every_dtype():
     results = bench("--size=64K --dtype=all")
     assert len({r["dtype"] for r in results}) == 22
-    assert len({r["op"] for r in results}) == 10
+    table = ndops("list").split("\n\n")[0].splitlines()[1:]
+    operators = {row.split()[0].rstrip(",") for row in table}
+    assert {r["op"] for r in results} == operators | {"Fused"}
     assert all(r["share"] > 0 for r in results)
 
 

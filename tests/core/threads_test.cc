@@ -100,7 +100,7 @@ TEST_F(Threads, NeighboursShareAByteOfFloat4) {
   EXPECT_TRUE(passes(c, kThreadCounts));
   for (const int64_t offset : {0, 1}) {  // In place.
     c.inputs[0].offset = offset;
-    c.out = c.inputs[0];
+    c.outs = c.inputs;
     expect_reference(c);
     EXPECT_TRUE(passes(c, kThreadCounts));
   }

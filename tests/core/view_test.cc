@@ -37,15 +37,8 @@ TEST(View, OverlapIsFoundExactly) {
   verify::Random random(next_seed());
   char memory[1];
   for (int i = 0; i < scaled(20'000); ++i) {
-    List shape, strides;
-    for (int64_t axis = random.between(1, 5); axis > 0; --axis) {
-      shape.push_back(random.between(1, 5));
-      strides.push_back(random.between(-60, 60));
-    }
-    List offsets = verify::sums_over(shape, [&](size_t k, int64_t at) { return at * strides[k]; });
-    std::ranges::sort(offsets);
-    ASSERT_EQ(View(memory, int8, shape, strides).overlaps_itself(),
-              std::ranges::adjacent_find(offsets) != offsets.end())
+    const auto [shape, strides, overlaps] = SmallLayout(random);
+    ASSERT_EQ(View(memory, int8, shape, strides).overlaps_itself(), overlaps)
         << to_string(shape) << to_string(strides);
   }
 }
@@ -56,6 +49,15 @@ TEST(View, OverlapOfLongAxesNeedsNoListOfElements) {
   EXPECT_FALSE(View(memory, int8, {2, kLong}, {3, 2}).overlaps_itself());
   EXPECT_TRUE(View(memory, int8, {3, kLong}, {3, 2}).overlaps_itself());
   EXPECT_FALSE(View(memory, int8, {2, 2, kLong}, {5, 6, 4}).overlaps_itself());
+}
+
+TEST(View, PythonsSlices) {
+  const Tensor x = tensor_of(int8, {0, 1, 2, 3, 4});
+  EXPECT_TRUE(holds(sliced(x, {-4}, {99}, {0}, {2}), {1, 3}));
+  EXPECT_TRUE(holds(sliced(x, {99}, {INT64_MIN}, {-1}, {-2}), {4, 2, 0}));
+  EXPECT_TRUE(holds(sliced(x, {3}, {0}, {0}, {INT64_MIN}), {3}));
+  EXPECT_TRUE(holds(sliced(x, {1}, {3}, {0}, {-1}), {}));
+  EXPECT_TRUE(refuses([&] { sliced(x, {0}, {1}, {0}, {0}); }, Error::Kind::value, {"step is 0"}));
 }
 
 }  // namespace

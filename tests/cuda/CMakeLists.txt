@@ -1,5 +1,6 @@
 # One suite, built twice: for a GPU, where it skips if there is none, and for the stand-in.
-add_library(cuda_suite OBJECT kernel_test.cc ../core/support.cc ../core/random_graph.cc)
+add_library(cuda_suite OBJECT kernel_test.cc ../core/support.cc ../core/random_graph.cc
+            ../core/ties.cc)
 target_include_directories(cuda_suite PRIVATE ../core)
 target_link_libraries(cuda_suite PUBLIC ndops_verify GTest::gtest_main)
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "random_graph.h"
+#include "ties.h"
 
 namespace ndops::test {
 namespace {
@@ -25,12 +26,11 @@ class Cuda : public testing::Test {
     EXPECT_EQ(fault, "") << describe(c);
   }
 
-  static void expect_random_calls(int count_per_operator, const verify::Limits& limits) {
-    for (const Operator* op : catalogue()) {
-      const auto signatures = signatures_of(op->info.name);
-      size_t at = next_seed();
-      for (int i = 0; i < scaled(count_per_operator) && !has_seen_enough(); ++i, at += 1009) {
-        expect_right(random_case(signatures[at % signatures.size()], next_seed(), limits));
+  static void expect_random_calls(int count_per_group, const verify::Limits& limits) {
+    for (const char* group : kGroups) {
+      for (const verify::Signature& signature : draw_signatures(group, scaled(count_per_group))) {
+        if (has_seen_enough()) return;
+        expect_right(random_case(signature, next_seed(), limits));
       }
     }
   }
@@ -52,7 +52,7 @@ Tensor random_bits(DType dtype, Ints shape) {
 TEST_F(Cuda, SmallCalls) { expect_random_calls(500, {.max_bytes = 4 << 10}); }
 
 TEST_F(Cuda, CallsOfManyBlocks) {
-  expect_random_calls(80, {.min_bytes = 16 << 10, .max_bytes = 128 << 10});
+  expect_random_calls(55, {.min_bytes = 16 << 10, .max_bytes = 128 << 10});
 }
 
 TEST_F(Cuda, OutOverlapsAnInput) {
@@ -62,6 +62,20 @@ TEST_F(Cuda, OutOverlapsAnInput) {
 // A sanitizer then sees any access outside an operand.
 TEST_F(Cuda, BuffersWithoutMargins) {
   expect_random_calls(150, {.max_bytes = 32 << 10, .margins = false});
+}
+
+TEST_F(Cuda, EveryCodeAndEveryPairOfNarrowCodes) {
+  for (const DType dtype : dtypes_up_to(16)) {
+    const Array row = every_code(dtype);
+    for (const std::string_view op : operators_on(1, dtype)) {
+      expect_right(verify::dense_case(op_named(op), {&row, 1}));
+    }
+    if (bits(dtype) > 8) continue;
+    const Array row_and_column[] = {row, {dtype, {row.shape[0], 1}, row.codes}};
+    for (const std::string_view op : operators_on(2, dtype)) {
+      expect_right(verify::dense_case(op_named(op), row_and_column));
+    }
+  }
 }
 
 TEST_F(Cuda, EveryKindOfReduction) {
@@ -83,6 +97,9 @@ TEST_F(Cuda, EveryKindOfReduction) {
       {{1000, 7, 24}, {0, 2}},       // Columns of runs.
       {{9, 8, 7, 6, 40}, {0, 2, 4}}  // More axes than the kernels have.
   };
+  constexpr const char* kOperators[] = {"ReduceMax", "ReduceMin", "ReduceMax", "ReduceMin",
+                                        "MinMax"};
+  size_t turn = 0;
   for (const auto& [bytes, axes] : forms) {
     for (const DType dtype : kLanes) {
       verify::Random random(next_seed());
@@ -90,10 +107,18 @@ TEST_F(Cuda, EveryKindOfReduction) {
       shape.back() = shape.back() * 8 / bits(dtype) - (shape.back() != 64 && bits(dtype) < 32);
       int64_t group = 1;
       for (const int64_t axis : axes) group *= shape[axis];
-      const Array x = needle_values(random, dtype, shape, group, false);
-      expect_right(verify::dense_case(op_named("ReduceMax"), {&x, 1}, {.lists = {axes}}));
+      const char* const op = kOperators[turn++ % std::size(kOperators)];
+      const Sought sought =
+          op == std::string_view("ReduceMin") ? Sought::smallest : Sought::largest;
+      const Array x = needle_values(random, dtype, shape, group, sought);
+      expect_right(verify::dense_case(op_named(op), {&x, 1}, {.lists = {axes}}));
     }
   }
+}
+
+TEST_F(Cuda, TheFirstOfManyTiesWins) {
+  for (int i = 0; i < scaled(30) && !has_seen_enough(); ++i)
+    expect_right(search_among_ties(next_seed()));
 }
 
 TEST_F(Cuda, TransposedInputs) {
@@ -145,9 +170,9 @@ TEST_F(Cuda, FusedProgramsGiveTheBitsOfTheCpu) {
 }
 
 TEST_F(Cuda, MixedDTypes) {
-  for (const verify::Signature& signature : verify::mixed_signatures()) {
-    if (!has_seen_enough())
-      expect_right(random_case(signature, next_seed(), {.max_bytes = 8 << 10}));
+  for (const verify::Signature& signature : draw_mixed_signatures(scaled(600))) {
+    if (has_seen_enough()) return;
+    expect_right(random_case(signature, next_seed(), {.max_bytes = 8 << 10}));
   }
 }
 

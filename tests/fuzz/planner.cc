@@ -43,15 +43,20 @@ List choose_shape(Choices& choose) {
   return shape;
 }
 
+List choose_order(Choices& choose, int64_t rank) {
+  List axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  for (int64_t k = rank - 1; k > 0; --k) std::swap(axes[k], axes[k - choose.below(k + 1)]);
+  return axes;
+}
+
 /// Dense in any order of axes, each perhaps stepped, padded or reversed. With `free`, some strides
 /// are then replaced by any small number.
 verify::Operand lay_out(Case& c, Choices& choose, DType dtype, const List& shape, bool free) {
   verify::Operand x{.dtype = dtype, .shape = shape, .strides = shape, .buffer = c.buffers.size()};
-  List axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
+  const List axes = choose_order(choose, std::ssize(shape));
   int64_t span = 1, last = 0;
   for (int64_t left = std::ssize(axes); left > 0; --left) {
-    std::swap(axes[left - 1], axes[left - 1 - choose.below(left)]);
     const int64_t axis = axes[left - 1], steps = std::max<int64_t>(shape[axis] - 1, 0);
     int64_t stride = span;
     switch (choose.below(8)) {
@@ -92,9 +97,23 @@ Attributes choose_attributes(Choices& choose, const Signature& signature, const 
       offsets.push_back(choose.below(extent + 1));
       size.push_back(choose.below(extent - offsets.back() + 2) - 1);
     }
+  } else if (op == "StridedSliceV3") {
+    for (auto& list : chosen.lists) list.emplace();
+    for (int64_t axis = 0; axis < rank; ++axis) {
+      if (choose.flag()) continue;
+      const int64_t reach = shape[axis] + 2, step = 1 + choose.below(8);
+      chosen.lists[0]->push_back(choose.below(2 * reach) - reach);
+      chosen.lists[1]->push_back(reach - choose.below(2 * reach));
+      chosen.lists[2]->push_back(axis);
+      chosen.lists[3]->push_back(choose.flag() ? -step : step);
+    }
+  } else if (op == "Transpose") {
+    chosen.lists[0] = choose_order(choose, rank);
   } else if (op == "AbsMax" && rank >= 2 && !chosen.flags[0] && choose.flag()) {
     chosen.lists[1] = {1 + choose.below(160), 1 + choose.below(160)};
-  } else if ((op == "AbsMax" || op == "ReduceMax") && choose.flag()) {
+  } else if (signature.op->info.outputs[0].is_index) {
+    if (rank > 0 && choose.flag()) chosen.lists[0] = List{choose.below(2 * rank) - rank};
+  } else if (signature.op->family == Operator::Family::reduction && choose.flag()) {
     List& axes = chosen.lists[0].emplace();
     for (int64_t axis = 0; axis < rank; ++axis) {
       if (choose.flag()) axes.push_back(choose.flag() ? axis : axis - rank);
@@ -128,24 +147,24 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   const List shape = choose_shape(choose);
   Case c{.op = signature.op, .attributes = choose_attributes(choose, signature, shape)};
-  const auto params = signature.op->info.params;
-  const auto tensors = std::ranges::count(params, Param::Kind::tensor, &Param::kind);
-  for (int i = 0; i < tensors; ++i) {
+  if (c.op->info.outputs[0].is_index && group_size(c.attributes, shape) == 0) return 0;
+  const size_t tensors = c.op->num_inputs;
+  for (size_t i = 0; i < tensors; ++i) {
     List own = shape;
     for (int64_t& extent : own) {
       if (tensors > 1 && choose.below(4) == 1) extent = 1;
     }
-    const auto x = lay_out(
-        c, choose, i == 0 ? signature.input : signature.other_input.value_or(signature.input), own,
-        true);
-    const Array values =
-        choose.flag() ? edge_values(random, x.dtype, own)
-                      : needle_values(random, x.dtype, own, 1 + choose.below(256), choose.flag());
+    const auto x = lay_out(c, choose, dtype_of_input(signature, i), own, true);
+    const Array values = choose.flag() ? edge_values(random, x.dtype, own)
+                                       : needle_values(random, x.dtype, own, 1 + choose.below(256),
+                                                       Sought(choose.below(3)));
     scatter(values, x, c.buffers[x.buffer].data());
     c.inputs.push_back(x);
   }
   expect_reference(c);
-  if (choose.flag()) c.out = lay_out(c, choose, c.expected.dtype, c.expected.shape, false);
+  if (choose.flag()) {
+    for (const Array& y : c.expected) c.outs.push_back(lay_out(c, choose, y.dtype, y.shape, false));
+  }
 
   const std::string fault = check(c);
   fuzz::require(fault.empty(), fault + " on " + std::string(simd_target()) + " in " + describe(c));
