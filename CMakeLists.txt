@@ -30,10 +30,12 @@ else()
   set(NDOPS_CALL_PATH_OPTIONS $<$<CONFIG:Release>:-O2>)
   # Its generic tuning has GCC clear and copy structs as small as Args with string instructions,
   # which take 8 ns to start. Its vectoriser adds wide loads that defeat store-to-load forwarding,
-  # and it calls memset for loops of a step or two.
+  # and it calls memset for loops of a step or two. A small call runs thousands of instructions once
+  # each, so padding between them only fills the processor's caches of code.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
     list(APPEND NDOPS_CALL_PATH_OPTIONS -mtune=znver3 -fno-tree-vectorize
-         -fno-tree-loop-distribute-patterns)
+         -fno-tree-loop-distribute-patterns -falign-functions=1 -falign-jumps=1 -falign-loops=1
+         -fno-plt -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign)
   endif()
 endif()
 

@@ -51,8 +51,8 @@ lint: build ## Run clang-format, ruff, mypy and clang-tidy
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
-	@# clang-tidy refuses this option of GCC's.
-	@sed -i 's/ -fno-tree-loop-distribute-patterns//' $(BUILD)/compile_commands.json
+	@# clang-tidy refuses these options of GCC's.
+	@sed -i -E 's/ -(fno-tree-loop-|falign-|mmemset-)[^ ]+//g' $(BUILD)/compile_commands.json
 	git ls-files '*.cc' | xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD) --quiet
 
 format: $(VENV)/installed ## Reformat the C++ and Python sources

@@ -32,6 +32,8 @@ struct Param {
   bool is_condition = false;    ///< A first input that must be bool, and is not promoted.
   int slot = 0;                 ///< Its place in the array of `Args` that holds its kind.
 
+  /// What Python's signatures and all messages call it.
+  constexpr std::string_view label() const { return alias.empty() ? name : alias; }
   constexpr bool is_list() const { return kind == Kind::indices || kind == Kind::list; }
 };
 

@@ -282,7 +282,7 @@ Function::Function(const Operator& op)
       outputs_(op.info.outputs),
       returns_tuple_(outputs_.size() > 1) {
   for (const Param& param : op.info.params) {
-    add(to_python(param.alias.empty() ? param.name : param.alias), param);
+    add(to_python(param.label()), param);
   }
   add_out();
   positional_ = parameters_.size();

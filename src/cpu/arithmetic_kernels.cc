@@ -144,20 +144,21 @@ void step(const Step&, const Run& out, const Input& a, const Input& b, const Inp
 
 template <Opcode kOp>
 StepKernel* kernel_of(DType dtype) {
-  if constexpr (kOp >= Opcode::bitwise_and) {
-    return step<Native<uint8_t, kOp>, kOp>;
-  } else {
-    if constexpr (kOp <= Opcode::signum) {
-      if (is_integer(dtype)) {
-        return with_lane(lane_bytes(dtype), [&]<class T>(T) -> StepKernel* {
-          using Unsigned = hwy::MakeUnsigned<T>;
-          // Only the sign depends on whether the type has one.
-          using Signed = std::conditional_t<kOp == Opcode::signum, T, Unsigned>;
-          return is_signed_integer(dtype) ? step<Native<Signed, kOp>, kOp>
-                                          : step<Native<Unsigned, kOp>, kOp>;
-        });
-      }
+  constexpr bool kIsBitwise = kOp >= Opcode::bitwise_and;
+  if constexpr (kOp <= Opcode::signum || kIsBitwise) {
+    if (!is_float(dtype)) {
+      return with_lane(lane_bytes(dtype), [&]<class T>(T) -> StepKernel* {
+        using Unsigned = hwy::MakeUnsigned<T>;
+        // Only the sign depends on whether the type has one.
+        using Signed = std::conditional_t<kOp == Opcode::signum, T, Unsigned>;
+        return is_signed_integer(dtype) ? step<Native<Signed, kOp>, kOp>
+                                        : step<Native<Unsigned, kOp>, kOp>;
+      });
     }
+  }
+  if constexpr (kIsBitwise) {
+    return nullptr;
+  } else {
     return dtype == DType::float32    ? step<Native<float, kOp>, kOp>
            : dtype == DType::bfloat16 ? step<BFloat16<kOp>, kOp, 2>
            : dtype == DType::float16  ? step<Float16<kOp>, kOp>

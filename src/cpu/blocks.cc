@@ -8,17 +8,17 @@
 
 namespace ndops::cpu {
 namespace {
-int64_t env(const char* n, int64_t d) {
-  const char* v = getenv(n);
-  return v ? atol(v) : d;
-}
-const int64_t xB = env("XB", 4096), xS = env("XS", 2048), xT = env("XT", 128 << 10);
 
 /// One thread's share.
 class RowRunner {
  public:
-  RowRunner(const Plan& plan, int64_t block, int64_t ahead, Level level)
-      : plan_(plan), block_(block), interpreter_(plan, scratch_, block) {
+  RowRunner(const Plan& plan, int64_t block, int64_t ahead = 0, Level level = Level::core,
+            bool stream = false)
+      : plan_(plan),
+        block_(block),
+        stream_(stream),
+        fetches_out_(level == Level::memory && !stream && plan.program.num_steps > 1),
+        interpreter_(plan, scratch_, block) {
     for (int i = 0; i < plan.num_inputs; ++i) {
       const Operand& x = plan.in[i];
       const bool is_scalar = x.stride[plan.rank - 1] == 0;
@@ -37,7 +37,7 @@ class RowRunner {
     repeat_scalar(start, widths_[input], copies_[input]);
   }
 
-  void run(std::byte* to, int64_t length, bool stream) {
+  void run(std::byte* to, int64_t length) {
     const int width = lane_bytes(plan_.out.dtype);
     // The first block is short by this much, so that the others start on cache lines of `out`.
     const int64_t shift =
@@ -46,13 +46,18 @@ class RowRunner {
       for (int i = 0; i < plan_.num_inputs; ++i) {
         if (copies_[i] == nullptr) inputs_.at[i].data = starts_[i] + begin * widths_[i];
       }
-      interpreter_.run(inputs_.at, std::min(end, length) - begin, {to + begin * width, 0, stream});
+      const int64_t count = std::min(end, length) - begin;
+      for (int64_t at = 0; fetches_out_ && at < count * width; at += kLine) {
+        prefetch(to + begin * width + at, kAheadOfStream);
+      }
+      interpreter_.run(inputs_.at, count, {to + begin * width, 0, stream_});
     }
   }
 
  private:
   const Plan& plan_;
   int64_t block_;
+  bool stream_, fetches_out_;
   StackScratch scratch_;
   Interpreter interpreter_;
   Inputs<> inputs_;
@@ -67,18 +72,21 @@ class RowRunner {
   const int threads =
       threads_for(std::max<int64_t>(traffic.total, plan.size() * widest * plan.program.num_steps));
   // A tile is part of a row, or some whole rows.
-  const int64_t budget = std::min(lanes_in(xT, widest), (plan.size() + threads - 1) / threads);
+  const int64_t budget =
+      std::min(lanes_in(kRowsTileBytes, widest), (plan.size() + threads - 1) / threads);
   TileShape shape(plan);
   shape.widen(plan, inner, budget, threads);
   if (outer < inner) shape.widen(plan, outer, budget / shape.elements, threads);
-  const int64_t block = plan.program.num_steps == 1
-                            ? shape.size[inner]
-                            : lanes_in(traffic.level == Level::memory ? xS : xB, widest);
+  const int64_t block =
+      plan.program.num_steps == 1
+          ? shape.size[inner]
+          : lanes_in(traffic.level == Level::memory ? kStreamedBlockBytes : kBlockBytes, widest);
+  const bool stream = traffic.stream && has_rows_to_stream(plan);
   const Tiling tiling(plan, shape);
   Work work(tiling.count, traffic.total, threads);
-  work.run([&, inner, outer, block](int part) {
+  work.run([&, inner, outer, block, stream](int part) {
     prefetch_job(plan, work, traffic, tiling);
-    RowRunner runner(plan, block, traffic.ahead_each, traffic.level);
+    RowRunner runner(plan, block, traffic.ahead_each, traffic.level, stream);
     const int width = lane_bytes(plan.out.dtype);
     for_each_tile(plan, tiling, work, part, [&](const Tile& tile) {
       const int64_t rows = outer < inner ? tile.extent()[outer] : 1, first = tile.offset(plan.out);
@@ -88,22 +96,25 @@ class RowRunner {
         for (int i = 0; i < plan.num_inputs; ++i)
           runner.seek(i, offsets[i] + row * plan.in[i].stride[outer]);
         runner.run(plan.out.data + (first + row * plan.out.stride[outer]) * width,
-                   tile.extent()[inner], traffic.stream);
+                   tile.extent()[inner]);
       }
     });
-    if (traffic.stream) end_streaming();
+    if (stream) end_streaming();
   });
+}
+
+[[gnu::noinline, gnu::flatten]] void run_one_block(const Plan& plan) {
+  RowRunner runner(plan, plan.extent[0]);
+  for (int i = 0; i < plan.num_inputs; ++i) runner.seek(i, 0);
+  runner.run(plan.out.data, plan.extent[0]);
 }
 
 }  // namespace
 
-[[gnu::flatten]] void run_blocks(const Plan& plan) {
-  const int64_t length = plan.extent[0];
+void run_blocks(const Plan& plan) {
   const int widest = plan.widest_lane();
-  if (plan.rank > 1 || length * widest > kBlockBytes) return run_rows(plan, widest);
-  RowRunner runner(plan, length, 0, Level::core);
-  for (int i = 0; i < plan.num_inputs; ++i) runner.seek(i, 0);
-  runner.run(plan.out.data, length, false);
+  plan.rank == 1 && plan.extent[0] * widest <= kBlockBytes ? run_one_block(plan)
+                                                           : run_rows(plan, widest);
 }
 
 }  // namespace ndops::cpu

@@ -16,8 +16,8 @@ class Evaluator {
     const bool unpacks = std::ranges::any_of(plan.inputs(), &Operand::is_packed);
     std::byte* spare = unpacks ? scratch.take(Reader::spare_bytes(tile_elements)) : nullptr;
     for (int i = 0; i < plan.num_inputs; ++i) {
-      std::byte* buffer = scratch.take(tile_elements * lane_bytes(plan.in[i].dtype));
-      new (readers_ + i) Reader(plan, plan.in[i], buffer, spare, traffic.ahead_each, traffic.level);
+      new (readers_ + i) Reader(plan, plan.in[i], scratch, tile_elements, spare, traffic.ahead_each,
+                                traffic.level);
       scalars_ |= uint32_t{plan.size(plan.in[i]) == 1} << i;
     }
     if (std::popcount(scalars_) == plan.num_inputs) scalars_ = 0;

@@ -22,6 +22,11 @@ int vector_bytes();
 /// Where data is likely to be: in a core's own cache, in the shared one, or only in memory.
 enum class Level : uint8_t { core, shared, memory };
 
+[[gnu::always_inline]] inline void prefetch(const std::byte* base, int64_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset));
+}
+
 /// What a kernel reads. It prefetches `ahead` bytes on from each load.
 struct Input {
   const std::byte* data;
@@ -164,8 +169,15 @@ struct Fold {
 
 void fold(const Fold& f, const Keying& keying, int width);
 
-/// For each key that `fold` would give: the first d that has the extremum, in `indices`, and an
-/// int64 in `f.keys` that is higher the better that element is (search_kernels.cc).
-void search(const Fold& f, Extremum which, DType dtype, int64_t* indices);
+// Searches (search_kernels.cc).
+
+/// For each key that a fold would give: the first d that has the extremum, in `indices`, and an
+/// int64 in `keys` that is higher the better that element is.
+struct Search : Fold {
+  int64_t* indices;
+  std::span<std::byte> workspace;  ///< An even number of whole cache lines.
+};
+
+void search(const Search& f, Extremum which, DType dtype);
 
 }  // namespace ndops::cpu

@@ -1,3 +1,5 @@
+// The choice of a route, from the simplified plan, the vector width and the cache size alone.
+
 #include "cpu/route.h"
 
 #include "cpu/overrides.h"
@@ -78,7 +80,7 @@ std::optional<Route> choose_windows(const Plan& plan, Mover& mover) {
             });
   } else {
     suits = full_enough && !repeats_a_short_row(plan) &&
-            (!stream || (whole_vectors && row >= kStreamedRowBytes));
+            (!stream || (whole_vectors && has_rows_to_stream(plan)));
   }
   return suits ? std::optional(Route::window_tiles) : std::nullopt;
 }
@@ -99,11 +101,6 @@ bool suits_a_table(const Plan& plan) {
          (width == 4 || std::ranges::any_of(plan.program.all_steps(), converts));
 }
 
-int64_t env(const char* n, int64_t d) {
-  const char* v = getenv(n);
-  return v ? atol(v) : d;
-}
-const int64_t xR = env("XR", 1024), xRS = env("XRS", 3072);
 /// For a plan whose `out` is dense along the inner loop.
 bool suits_blocks(const Plan& plan) {
   const int inner = plan.rank - 1;
@@ -114,11 +111,15 @@ bool suits_blocks(const Plan& plan) {
   }
   if (plan.is_copy() || dense == 0 || dense + scalars < plan.num_inputs) return false;
   if (plan.rank == 1) return true;
-  return plan.extent[inner] * plan.widest_lane() >= xR &&
-         (plan.extent[inner] * lane_bytes(plan.out.dtype) >= xRS || !Traffic(plan).stream);
+  // Tiles can stream short rows together, which matters more than gathering unless steps are many.
+  return plan.extent[inner] * plan.widest_lane() >= kLeastBlockBytes &&
+         (has_rows_to_stream(plan) || plan.program.num_steps >= kManySteps ||
+          !Traffic(plan).stream);
 }
 
+/// `mover` is working space, and is left ready for `Route::windows`.
 Route choose_map(const Plan& plan, Mover& mover) {
+  if (overrides.no_fast_paths) return Route::tiles;
   if (suits_a_table(plan)) return Route::table;
   if (plan.rank > 1 && plan.num_inputs > 1 && plan.size() > kRepackLeastElements &&
       !all_inputs(plan, [&](const Operand& x) { return !is_worth_repacking(plan, x); })) {
@@ -137,20 +138,13 @@ Route choose_map(const Plan& plan, Mover& mover) {
 
 Route choose_reduction(const Plan& plan) {
   if (plan.program.finds_position) return Route::search;
+  if (overrides.no_fast_paths) return Route::reduce_tiles;
   if (is_small(plan)) return Route::reduce_small;
   if (plan.out.is_packed() && plan.program.num_steps == 0 && plan.out.stride[plan.rank - 1] == 0 &&
       can_pair_nibbles(plan)) {
     return Route::reduce_pairs;
   }
   return can_reduce_in_place(plan) ? Route::reduce_in_place : Route::reduce_tiles;
-}
-
-/// `choose`, unless a test has turned the fast paths off.
-Route take_route(const Plan& plan, Mover& mover) {
-  const Route general = !plan.reduces()               ? Route::tiles
-                        : plan.program.finds_position ? Route::search
-                                                      : Route::reduce_tiles;
-  return overrides.no_fast_paths ? general : choose(plan, mover);
 }
 
 bool have_the_same_loops(const Plan& a, const Plan& b) {
@@ -160,17 +154,15 @@ bool have_the_same_loops(const Plan& a, const Plan& b) {
   return a.rank == b.rank && equal(a.extent, b.extent) && equal(a.in[0].stride, b.in[0].stride);
 }
 
-}  // namespace
-
-Route choose(const Plan& plan, Mover& mover) {
-  return plan.reduces() ? choose_reduction(plan) : choose_map(plan, mover);
+Route noted(Route route) {
+  if (overrides.on_route != nullptr) overrides.on_route(route);
+  return route;
 }
 
-[[gnu::flatten]] void run(Plan& plan) {
+/// Out of line, so that a reduction's stack does not hold the mover.
+[[gnu::noinline, gnu::flatten]] void run_map(Plan& plan) {
   Mover mover;
-  const Route route = take_route(plan, mover);
-  if (overrides.on_route != nullptr) overrides.on_route(route);
-  switch (route) {
+  switch (noted(choose_map(plan, mover))) {
     case Route::dense:
       return run_dense(plan);
     case Route::blocks:
@@ -186,26 +178,26 @@ Route choose(const Plan& plan, Mover& mover) {
       return run_repacked(plan);
     case Route::small:
       return run_small(plan);
-    case Route::tiles:
+    default:
       return run_tiles(plan);
-    case Route::reduce_small:
-      return reduce_small(plan);
-    case Route::search:
-      return run_search(plan);
-    case Route::reduce_pairs:
-    case Route::reduce_in_place:
-    case Route::reduce_tiles:
-      return reduce(plan, route);
   }
 }
 
+}  // namespace
+
+[[gnu::flatten]] void run(Plan& plan) {
+  if (!plan.reduces()) return run_map(plan);
+  const Route route = noted(choose_reduction(plan));
+  if (route == Route::reduce_small) return reduce_small(plan);
+  route == Route::search ? run_search(plan) : reduce(plan, route);
+}
+
 void run(Plan& first, Plan& second) {
-  Mover mover;
-  const Route route = take_route(first, mover);
-  if (route >= Route::reduce_pairs && have_the_same_loops(first, second) &&
-      take_route(second, mover) == route) {
-    if (overrides.on_route != nullptr) overrides.on_route(route);
-    return reduce_together(first, second, route);
+  if (first.reduces() && have_the_same_loops(first, second)) {
+    const Route route = choose_reduction(first);
+    if (route >= Route::reduce_pairs && choose_reduction(second) == route) {
+      return reduce_together(first, second, noted(route));
+    }
   }
   run(first);
   run(second);

@@ -9,7 +9,7 @@ namespace ndops::cpu {
 /// others are only faster.
 enum class Route : uint8_t {
   dense,            ///< One step or none, on one dense loop: a kernel call for each thread.
-  blocks,           ///< Any steps, on one dense loop or scalars: block by block, through L1.
+  blocks,           ///< Any steps, on long rows that are dense or scalars: block by block, in L1.
   table,            ///< Any steps from bytes to bytes, on one dense loop and scalars: a look-up.
   windows,          ///< A small copy, sign action or extremum on strided inputs: one kernel call.
   window_tiles,     ///< A large one, tile by tile, still straight to `out`.
@@ -23,11 +23,7 @@ enum class Route : uint8_t {
   reduce_tiles,     ///< As `tiles`, and then folds.
 };
 
-/// The route for a simplified plan. It depends only on the plan, the vector width and the cache
-/// size. `mover` is working space, and is left ready for `Route::windows`.
-Route choose(const Plan& plan, Mover& mover);
-
-// What `choose` asks of the drivers' own layouts.
+// What the choice asks of the drivers' own layouts.
 
 /// Whether the loops read `x` often, and not in the order in which it lies.
 bool is_worth_repacking(const Plan& plan, const Operand& x);

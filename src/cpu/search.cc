@@ -9,11 +9,6 @@
 namespace ndops::cpu {
 namespace {
 
-int64_t env(const char* n, int64_t d) {
-  const char* v = getenv(n);
-  return v ? atol(v) : d;
-}
-const int64_t xA = env("XA", 8192), xL = env("XL", 16);
 int longest_loop(const Plan& plan, bool only_reduced) {
   int best = -1;
   for (int axis = 0; axis < plan.rank; ++axis) {
@@ -29,7 +24,7 @@ bool lengthen_inner_loop(Plan& plan) {
   const int inner = plan.rank - 1, longest = longest_loop(plan, false);
   const bool joins_rows = plan.rank == 2 && plan.out.stride[0] == 0 && plan.out.stride[1] != 0;
   if (longest == inner || joins_rows || plan.size() < kLeastTransposedSearch ||
-      plan.extent[inner] * lane_bytes(plan.program.dtype) >= xL) {
+      plan.extent[inner] * lane_bytes(plan.program.dtype) >= kTransposedSearchBytes) {
     return false;
   }
   const auto rotate = [&](int64_t* axes) {
@@ -64,11 +59,11 @@ struct Job {
     const int buffers = plan.num_inputs + plan.program.num_buffers + 1;
     const int64_t share =
         threads == 1 ? plan.size() : static_cast<int64_t>(plan.size() * kInPlaceShare / threads);
-    const int64_t budget =
-        std::max<int64_t>(1, in_place ? std::min(share, kInPlaceSearchBytes / width)
-                                      : std::min(share, std::min(transposes ? xA : kSearchTileBytes,
-                                                                 Scratch::kTileSpace / buffers) /
-                                                            width));
+    const int64_t budget = std::max<int64_t>(
+        1, in_place ? std::min(share, kInPlaceSearchBytes / width)
+                    : std::min(share, std::min(transposes ? kTileBytes : kSearchTileBytes,
+                                               Scratch::kTileSpace / buffers) /
+                                          width));
     const auto widen = [&](int axis, int64_t most) {
       const int64_t others = shape.elements / shape.size[axis];
       if (axis != searched)
@@ -82,6 +77,13 @@ struct Job {
     for (int axis = inner; axis >= 0; --axis) widen(axis, budget);
   }
 
+  bool may_join_rows() const {
+    return searched != inner && shape.elements * lane_bytes(plan.program.dtype) >= kLeastFoldBytes;
+  }
+  /// A small call's must fit the stack.
+  int64_t workspace_bytes() const {
+    return 2 * std::min<int64_t>(kSearchStripBytes, (shape.elements / kLine + 1) * 8 * kLine);
+  }
   int64_t candidates() const { return shape.elements / shape.size[searched]; }
 };
 
@@ -93,7 +95,8 @@ class Searcher {
         plan_(job.plan),
         best_(scratch, job.candidates()),
         found_(scratch, job.candidates()),
-        joined_(scratch, job.searched == job.inner ? 0 : 2 * kJoinedRowBytes),
+        joined_(scratch, job.may_join_rows() ? 2 * kJoinedRowBytes : 0),
+        workspace_(scratch.take(job.workspace_bytes()), job.workspace_bytes()),
         writer_(plan_, reinterpret_cast<std::byte*>(best_.positions), job.traffic.stream) {
     if (job.in_place) return;
     evaluator_.emplace(plan_, scratch, job.shape.elements, job.traffic);
@@ -173,9 +176,9 @@ class Searcher {
     });
   }
 
-  void run_kernel(Fold& f, const Candidates& found, int64_t first) const {
+  void run_kernel(Fold f, const Candidates& found, int64_t first) const {
     f.keys = reinterpret_cast<std::byte*>(found.keys + first);
-    search(f, *plan_.program.reduction, plan_.program.dtype, found.positions + first);
+    search({f, found.positions + first, workspace_}, *plan_.program.reduction, plan_.program.dtype);
   }
 
   /// Takes several short rows as one, and then the rows left over as another. Each column thus gets
@@ -224,6 +227,7 @@ class Searcher {
   const Job& job_;
   const Plan& plan_;
   Candidates best_, found_, joined_;
+  std::span<std::byte> workspace_;
   Writer writer_;
   int64_t outputs_ = 0;
   std::byte* lanes_ = nullptr;

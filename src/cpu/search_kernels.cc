@@ -84,7 +84,7 @@ HWY_INLINE int64_t ahead_in_rows(const Fold& f, int64_t width) {
 
 /// Dense rows of several vectors, the last of which overlaps the one before it.
 template <class T, class Key>
-HWY_NOINLINE void search_long_rows(const Fold f, const Key key, int64_t* indices) {
+HWY_NOINLINE void search_long_rows(const Search f, const Key key) {
   const Tag<T> d;
   const int64_t bytes = f.depth * sizeof(T), last = bytes - kVector,
                 ahead = ahead_in_rows(f, sizeof(T));
@@ -111,26 +111,27 @@ HWY_NOINLINE void search_long_rows(const Fold f, const Key key, int64_t* indices
           hn::MinOfLanes(d, hn::IfThenElse(winners, best.step, splat<T>(hwy::LimitsMax<T>())));
       const size_t vector = std::min(start + (hn::GetLane(first) - kFirstStep<T>)*kVector, last);
       keys[row] = hn::GetLane(top);
-      indices[row] = vector / sizeof(T) +
-                     hn::FindKnownFirstTrue(d, hn::And(winners, hn::Eq(best.step, first)));
+      f.indices[row] = vector / sizeof(T) +
+                       hn::FindKnownFirstTrue(d, hn::And(winners, hn::Eq(best.step, first)));
     }
   }
 }
 
-/// Dense rows whose every index fits a lane, so that a lane's step can be its index. A vector's
-/// worth of rows are then finished together: each round pairs the even and the odd lanes of two
+/// Dense rows whose every index fits a lane, so that a lane's step can be its index. Many
+/// rows are then finished together: each round pairs the even and the odd lanes of two
 /// vectors, until each row has one lane.
 template <class T, class Key>
-HWY_NOINLINE void search_short_rows(const Fold f, const Key key, int64_t* indices) {
-  constexpr int64_t kN = kLanes<T>;
+HWY_NOINLINE void search_short_rows(const Search f, const Key key) {
+  constexpr int64_t kN = kLanes<T>, kMostRows = 64;
   const Tag<T> d;
   const int64_t bytes = f.depth * sizeof(T), ahead = ahead_in_rows(f, sizeof(T));
   const auto in_row = hn::FirstN(d, std::min(f.depth, kN));
   const Vec<T> first_indices = hn::Iota(d, kFirstStep<T>),
                last_indices = hn::Add(first_indices, splat<T>(f.depth - kN));
-  Best<T> found[kN];
-  for (int64_t top = 0; top < f.batch; top += kN) {
-    const int64_t rows = std::min(kN, f.batch - top);
+  auto* const found = reinterpret_cast<Best<T>*>(f.workspace.data());
+  const int64_t room = std::min<int64_t>(kMostRows, f.workspace.size() / sizeof *found);
+  for (int64_t top = 0; top < f.batch; top += room) {
+    const int64_t rows = std::min(room, f.batch - top);
     for (int64_t row = 0; row < rows; ++row) {
       const std::byte* const from = f.from + (top + row) * f.batch_stride * int64_t{sizeof(T)};
       prefetch(from, ahead);
@@ -160,28 +161,31 @@ HWY_NOINLINE void search_short_rows(const Fold f, const Key key, int64_t* indice
                         hn::MaskedMinOr(at_higher, hn::Eq(even, odd), at_even, at_odd)};
       }
     }
-    alignas(kLine) T keys[kN], steps[kN];
-    hn::Store(found[0].key, d, keys);
-    hn::Store(found[0].step, d, steps);
-    keep_better(reinterpret_cast<int64_t*>(f.keys) + top, indices + top, keys, steps, rows, 0);
+    alignas(kLine) T keys[kMostRows], steps[kMostRows];
+    for (int64_t row = 0; row < rows; row += kN) {
+      hn::Store(found[row / kN].key, d, keys + row);
+      hn::Store(found[row / kN].step, d, steps + row);
+    }
+    keep_better(reinterpret_cast<int64_t*>(f.keys) + top, f.indices + top, keys, steps, rows, 0);
   }
 }
 
 /// Any columns, in strips whose keys and steps stay in L1. It takes four rows at a time, and
 /// repeats the last to fill them.
 template <class T, class Key>
-HWY_NOINLINE void search_columns(const Fold f, const Key key, int64_t* indices) {
-  constexpr int64_t kStrip = kSearchStripBytes / sizeof(T), kRows = 4;
-  alignas(kLine) T keys[kStrip], steps[kStrip];
+HWY_NOINLINE void search_columns(const Search f, const Key key) {
+  constexpr int64_t kRows = 4;
+  const int64_t strip = f.workspace.size() / (2 * sizeof(T));
+  T *const keys = reinterpret_cast<T*>(f.workspace.data()), *const steps = keys + strip;
   const Tag<T> d;
   const int64_t pitch = f.depth_stride * int64_t{sizeof(T)};
-  const int64_t run = std::min(f.columns, kStrip) * sizeof(T);
+  const int64_t run = std::min(f.columns, strip) * sizeof(T);
   const int64_t ahead =
       f.depth <= kRows && std::abs(pitch) > run ? run : std::max(kRows, f.ahead / run) * pitch;
   for (int64_t item = 0; item < f.batch; ++item) {
-    for (int64_t left = 0; left < f.columns; left += kStrip) {
+    for (int64_t left = 0; left < f.columns; left += strip) {
       const std::byte* const from = f.from + (item * f.batch_stride + left) * int64_t{sizeof(T)};
-      const int64_t columns = std::min(kStrip, f.columns - left), output = item * f.columns + left;
+      const int64_t columns = std::min(strip, f.columns - left), output = item * f.columns + left;
       for (int64_t top = 0; top < f.depth; top += kSegment<T>) {
         const int64_t rows = std::min(kSegment<T>, f.depth - top);
         for (int64_t row = 0; row < rows; row += kRows) {
@@ -205,7 +209,7 @@ HWY_NOINLINE void search_columns(const Fold f, const Key key, int64_t* indices) 
             hn::Store(best.step, d, steps + at);
           }
         }
-        keep_better(reinterpret_cast<int64_t*>(f.keys) + output, indices + output, keys, steps,
+        keep_better(reinterpret_cast<int64_t*>(f.keys) + output, f.indices + output, keys, steps,
                     columns, top);
       }
     }
@@ -213,18 +217,18 @@ HWY_NOINLINE void search_columns(const Fold f, const Key key, int64_t* indices) 
 }
 
 template <class T, class Key>
-HWY_INLINE void search_with(const Fold& f, const Key& key, int64_t* indices) {
-  if (f.columns > 1 || f.depth_stride != 1) return search_columns<T>(f, key, indices);
+HWY_INLINE void search_with(const Search& f, const Key& key) {
+  if (f.columns > 1 || f.depth_stride != 1) return search_columns<T>(f, key);
   const bool is_short = f.depth <= std::min<int64_t>(kSegment<T>, kLongSearchRowBytes / sizeof(T));
-  is_short ? search_short_rows<T>(f, key, indices) : search_long_rows<T>(f, key, indices);
+  is_short ? search_short_rows<T>(f, key) : search_long_rows<T>(f, key);
 }
 
 }  // namespace
 
-void search(const Fold& f, Extremum which, DType dtype, int64_t* indices) {
+void search(const Search& f, Extremum which, DType dtype) {
   with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
-    if (is_sign_magnitude(dtype)) return search_with<T>(f, FloatKey<T>(which, dtype), indices);
-    search_with<T>(f, IntegerKey<T>(order_of(which, dtype)), indices);
+    if (is_sign_magnitude(dtype)) return search_with<T>(f, FloatKey<T>(which, dtype));
+    search_with<T>(f, IntegerKey<T>(order_of(which, dtype)));
   });
 }
 
@@ -234,8 +238,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ndops::cpu {
 
-void search(const Fold& f, Extremum which, DType dtype, int64_t* indices) {
-  NDOPS_DISPATCH(search, f, which, dtype, indices);
+void search(const Search& f, Extremum which, DType dtype) {
+  NDOPS_DISPATCH(search, f, which, dtype);
 }
 
 }  // namespace ndops::cpu

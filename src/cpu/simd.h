@@ -150,11 +150,6 @@ struct PartialAccess {
 };
 #endif
 
-HWY_INLINE void prefetch(const std::byte* base, int64_t offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset));
-}
-
 /// Unrolling pays only where a vector takes an instruction or two.
 enum class Loop : uint8_t { unrolled, rolled };
 

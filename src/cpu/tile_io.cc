@@ -64,22 +64,22 @@ void Reader::prepare_nibbles(int64_t elements) {
   const auto [low, high] = loops.reach();
   const auto run = std::ranges::find(axes, 1, &Loops::Axis::from);
   const bool long_runs = dense_ || (run == axes.begin() && run->extent >= kLongNibbleRun);
-  runs_.rank = 0;
+  runs_->rank = 0;
   low_ = 0;
   staged_ = true;
   if (!long_runs && high - low <= spare_bytes(elements)) {
-    runs_.add(high - low, 1, 1);  // One run unpacks the whole reach, gaps included.
+    runs_->add(high - low, 1, 1);  // One run unpacks the whole reach, gaps included.
     low_ = low;
   } else if (run != axes.begin() && run != axes.end()) {
-    runs_.add(run->extent, 1, 1);
+    runs_->add(run->extent, 1, 1);
     int64_t staged = run->extent;
     for (Loops::Axis& axis : axes) {
       if (&axis == &*run) continue;
-      runs_.add(axis.extent, staged, std::exchange(axis.from, staged));
+      runs_->add(axis.extent, staged, std::exchange(axis.from, staged));
       staged *= axis.extent;
     }
   } else {
-    for (const Loops::Axis& axis : axes) runs_.add(axis.extent, axis.to, axis.from);
+    for (const Loops::Axis& axis : axes) runs_->add(axis.extent, axis.to, axis.from);
     staged_ = false;
   }
   if (staged_) mover_.prepare(1);
@@ -88,8 +88,8 @@ void Reader::prepare_nibbles(int64_t elements) {
 void Reader::unpack(std::byte* to, int64_t offset, int64_t ahead) const {
   const std::byte* data = operand_.data;
   std::byte* lanes = staged_ ? spare_ : to;
-  const Loops::Axis inner = runs_[0];
-  runs_.each(1, 1, [&](Loops::Offsets at) {
+  const Loops::Axis inner = (*runs_)[0];
+  runs_->each(1, 1, [&](Loops::Offsets at) {
     int64_t from = at.from + offset + low_;
     if (inner.from == 1 && inner.extent > kFewNibbles) {
       unpack_nibbles({lanes + at.to, inner.extent}, {data, ahead}, from);

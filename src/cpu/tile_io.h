@@ -10,14 +10,15 @@ namespace ndops::cpu {
 class Reader {
  public:
   /// It prefetches whole tiles, as many as make up `ahead` bytes.
-  Reader(const Plan& plan, const Operand& operand, std::byte* buffer, std::byte* spare,
-         int64_t ahead, Level level)
+  Reader(const Plan& plan, const Operand& operand, Scratch& scratch, int64_t tile_elements,
+         std::byte* spare, int64_t ahead, Level level)
       : plan_(plan),
         operand_(operand),
-        buffer_(buffer),
+        buffer_(scratch.take(tile_elements * lane_bytes(operand.dtype))),
         spare_(spare),
         ahead_(ahead),
-        level_(level) {}
+        level_(level),
+        runs_(operand.is_packed() ? new (scratch.take(sizeof(Loops))) Loops : nullptr) {}
 
   /// The tile's lanes: where they are if they are dense, else gathered into `to` or the buffer.
   Input read(const Tile& tile, std::byte* to = nullptr);
@@ -41,7 +42,7 @@ class Reader {
   bool dense_;
   Mover mover_;
   // float4 is unpacked in `runs_`, from nibble `low_` on. If `staged_`, they go to `spare_` first.
-  Loops runs_;
+  Loops* runs_;
   int64_t low_;
   bool staged_;
 };

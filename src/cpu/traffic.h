@@ -21,6 +21,11 @@ inline bool writes_in_place(const Plan& plan) {
                      [&](const Operand& x) { return x.data == plan.out.data; });
 }
 
+/// A streamed row pays for two partial cache lines.
+inline bool has_rows_to_stream(const Plan& plan) {
+  return plan.extent[plan.rank - 1] * lane_bytes(plan.out.dtype) >= kStreamedRowBytes;
+}
+
 /// The memory that a plan moves, counting a broadcast input once.
 struct Traffic {
   int64_t total;

@@ -65,8 +65,11 @@ inline constexpr int64_t kTinyElements = 2048, kTinyCopyBytes = 32 << 10;
 inline constexpr int64_t kDenseGrain = 256;
 /// The size of each buffer between steps. Reads and writes overlap better with a smaller one.
 inline constexpr int64_t kBlockBytes = 4 << 10, kStreamedBlockBytes = 2 << 10;
-/// A cast's steps take 10 ns each to start, and split a block into shorter pieces by themselves.
-inline constexpr int64_t kCastBlockBytes = 8 << 10;
+/// Shorter rows are gathered into tiles, so that each step has enough to do. Threads take longer
+/// ones in tiles of this size.
+inline constexpr int64_t kLeastBlockBytes = 1 << 10, kRowsTileBytes = 128 << 10;
+/// With this many steps, a plan takes longer to compute than to move.
+inline constexpr int kManySteps = 3;
 /// A cast alternates reading and streaming, or prefetching and reading, after this many elements.
 inline constexpr int64_t kStreamedCastElements = 128, kPrefetchedCastElements = 512;
 
@@ -78,7 +81,7 @@ inline constexpr int64_t kWindowTileBytes = 48 << 10;
 inline constexpr double kLeastWindowFill = 3.0 / 8;
 /// Rows up to this are short: the loop over them costs as much as their vectors do.
 inline constexpr int64_t kShortRowBytes = 512;
-/// A streamed row pays for two partial cache lines, so windows stream only from this length.
+/// Rows that are written one by one bypass the cache only from this length.
 inline constexpr int64_t kStreamedRowBytes = 3 << 10;
 /// An input is repacked if a plan of this size reads it this often, and all such inputs fit L2.
 inline constexpr int64_t kRepackLeastElements = 4096, kRepackReads = 4, kRepackBytes = 256 << 10;
@@ -141,7 +144,7 @@ inline constexpr int64_t kSearchStripBytes = 4 << 10, kMostCandidates = 4096;
 inline constexpr int64_t kInPlaceSearchBytes = 4 << 20, kSearchTileBytes = 32 << 10;
 /// From this many elements, rows or columns shorter than this are transposed before they are
 /// searched.
-inline constexpr int64_t kLeastTransposedSearch = 256, kTransposedSearchBytes = 16;
+inline constexpr int64_t kLeastTransposedSearch = 256, kTransposedSearchBytes = 32;
 /// Longer rows are searched one at a time.
 inline constexpr int64_t kLongSearchRowBytes = 2 << 10;
 /// Narrow dense columns are searched as if their rows were this long.

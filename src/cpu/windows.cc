@@ -57,8 +57,7 @@ void run_window_tiles(const Plan& plan) {
     Scratch scratch;
     std::optional<Reader> reader;
     if (transposed != nullptr) {
-      reader.emplace(plan, *transposed, scratch.take(shape.elements * width), nullptr, 0,
-                     traffic.level);
+      reader.emplace(plan, *transposed, scratch, shape.elements, nullptr, 0, traffic.level);
     }
     Mover mover;
     uint64_t key = Tile::kNoShape;

@@ -42,12 +42,12 @@ Call::Call(const Operator& op, const Args& args) : op_(op), args_(args) {
   bool placed = false;
   for (size_t i = 0; i < op.num_inputs; ++i) {
     const View& x = *args.tensors[i];
-    const View::Reach reach = checked_reach(x, function, op.info.params[i].name);
+    const View::Reach reach = checked_reach(x, function, op.info.params[i].label());
     if (i < std::size(reaches_)) reaches_[i] = reach;
     if (x.rank() == 0 && !x.device.is_cuda()) continue;
     if (placed && x.device != device_) {
       fail(Error::Kind::value, "{}: {} is on {} but an earlier input is on {}; expected one device",
-           function, op.info.params[i].name, to_string(x.device), to_string(device_));
+           function, op.info.params[i].label(), to_string(x.device), to_string(device_));
     }
     device_ = x.device;
     placed = true;

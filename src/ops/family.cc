@@ -15,7 +15,7 @@ namespace {
 [[gnu::noinline]] ElementBits element_for(const Elementwise& op, const Args& args, size_t i,
                                           DType common) {
   return to_element(number_in(*args.tensors[i]), op.dtype_at(i, common),
-                    {op.info.function, op.info.params[i].name}, op.extremum_at(i));
+                    {op.info.function, op.info.params[i].label()}, op.extremum_at(i));
 }
 
 [[gnu::noinline]] void broadcast_with(const View& x, std::string_view function, Inferred& result) {
@@ -36,7 +36,7 @@ void Builtin::refuse_dtype(const Args& args, DType common) const {
   const auto has_it = [&](const View* x) { return !x->is_number && x->dtype == common; };
   const size_t culprit = std::ranges::find_if(args.tensors, has_it) - args.tensors.begin();
   fail(Error::Kind::dtype, "{}: {} has dtype {}; expected one of {}", info.function,
-       culprit < num_inputs ? info.params[culprit].name : "the promoted input", name(common),
+       culprit < num_inputs ? info.params[culprit].label() : "the promoted input", name(common),
        accepted);
 }
 
@@ -44,14 +44,14 @@ DType Builtin::promote_inputs(const Args& args) const {
   if (const View& x = *args.tensors[0];
       num_conditions > 0 && !x.is_number && x.dtype != DType::bool_) {
     fail(Error::Kind::dtype, "{}: {} has dtype {}; expected bool", info.function,
-         info.params[0].name, name(x.dtype));
+         info.params[0].label(), name(x.dtype));
   }
   if (const auto common = common_dtype(args.tensors.subspan(num_conditions))) return *common;
   std::string dtypes;
   for (size_t i = num_conditions; i < num_inputs; ++i) {
     if (args.tensors[i]->is_number) continue;
     dtypes += fmt::format(fmt::runtime(dtypes.empty() ? "{} has dtype {}" : " but {} has {}"),
-                          info.params[i].name, name(args.tensors[i]->dtype));
+                          info.params[i].label(), name(args.tensors[i]->dtype));
   }
   if (dtypes.empty()) {
     fail(Error::Kind::value, "{}: a number needs a tensor beside it to take its dtype from",

@@ -52,7 +52,20 @@ TEST(Routes, EachKindOfCallTakesItsOwn) {
       {"maximum with a column", [&] { maximum(x, column); }, {Route::window_tiles}},
       {"minimum with a column", [&] { minimum(x, column); }, {Route::window_tiles}},
       {"minimum in place", [&] { minimum(x, column, x); }, {Route::window_tiles}},
-      {"sum in place, which cannot repeat", [&] { add(x, column, x); }, {Route::tiles}},
+      {"sum in place, which cannot repeat", [&] { add(x, column, x); }, {Route::blocks}},
+      {"sum of short rows",
+       [&] {
+         add(zeros(float32, {4096, 8}), row);
+       },
+       {Route::tiles}},
+      {"bytes times a number",
+       [&] { multiply(zeros(float8_e4m3fn, {4096}), one); },
+       {Route::table}},
+      {"bytes times bytes",
+       [&] {
+         multiply(nibbles, zeros(float4_e2m1, {512, 512}));
+       },
+       {Route::tiles}},
       {"slice",
        [&] {
          slice(x, {0, 1}, {-1, 500});
@@ -61,7 +74,9 @@ TEST(Routes, EachKindOfCallTakesItsOwn) {
       {"strided row", [&] { maximum(x, strided_row); }, {Route::repack, Route::window_tiles}},
       {"small sum with a row", [&] { add(small, row); }, {Route::small}},
       {"transposed", [&] { neg(transposed); }, {Route::tiles}},
-      {"float4", [&] { neg(nibbles); }, {Route::tiles}},
+      {"float4", [&] { neg(nibbles); }, {Route::table}},
+      {"positions", [&] { argmax(x, 0); }, {Route::search}},
+      {"both extrema, in one pass", [&] { minmax(x); }, {Route::reduce_in_place}},
       {"small reduction", [&] { reduce_max(small, {0}); }, {Route::reduce_small}},
       {"rows", [&] { absmax(x, {1}); }, {Route::reduce_in_place}},
       {"maximum of maxima", [&] { chain(x, x); }, {Route::reduce_in_place}},
@@ -82,7 +97,9 @@ TEST(Routes, EachKindOfCallTakesItsOwn) {
 
   const Override general(cpu::overrides.no_fast_paths, true);
   for (const auto& [label, call, routes] : table) {
-    const Route expected = routes[0] >= Route::reduce_small ? Route::reduce_tiles : Route::tiles;
+    const Route expected = routes[0] == Route::search         ? Route::search
+                           : routes[0] >= Route::reduce_small ? Route::reduce_tiles
+                                                              : Route::tiles;
     EXPECT_EQ(routes_of(call), std::vector{expected}) << label;
   }
 }
