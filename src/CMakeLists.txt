@@ -13,7 +13,7 @@ target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Thread
 set_source_files_properties(core/version.cc PROPERTIES
                             COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
 file(GLOB call_path CONFIGURE_DEPENDS ops/*.cc plan/*.cc fuse/*.cc)
-set_source_files_properties(${call_path} core/layout.cc core/number.cc core/tensor.cc cpu/blocks.cc
+set_source_files_properties(${call_path} core/layout.cc core/number.cc core/tensor.cc cpu/blocks.cc cpu/chain.cc
                             cpu/dense.cc
                             cpu/folds.cc cpu/map.cc cpu/mover.cc cpu/reduce.cc cpu/route.cc
                             cpu/search.cc cpu/small.cc cpu/tile_io.cc cpu/tiles.cc cpu/traffic.cc cpu/windows.cc

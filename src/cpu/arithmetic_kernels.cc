@@ -7,48 +7,11 @@
 #define HWY_TARGET_INCLUDE "cpu/arithmetic_kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/lane_ops.h"
+#include "cpu/arithmetic_ops.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ndops::cpu::HWY_NAMESPACE {
 namespace {
-
-template <class V>
-HWY_INLINE V signum(V x) {
-  const hn::DFromV<V> d;
-  const V one = hn::Set(d, 1);
-  if constexpr (hwy::IsFloat<hn::TFromV<V>>()) {
-    return hn::IfThenElse(hn::IsNaN(x), x,
-                          hn::IfThenZeroElse(hn::Eq(x, hn::Zero(d)), hn::CopySignToAbs(one, x)));
-  } else if constexpr (hwy::IsSigned<hn::TFromV<V>>()) {
-    return hn::Max(hn::Min(x, one), hn::Neg(one));
-  } else {
-    return hn::Min(x, one);
-  }
-}
-
-/// Highway's rounding for SSE2 loses the sign of a zero.
-template <class V>
-HWY_INLINE V with_sign_of(V x, V rounded) {
-  return HWY_TARGET == HWY_SSE2 ? hn::CopySign(rounded, x) : rounded;
-}
-
-template <Opcode kOp, class V, class... Second>
-HWY_INLINE V compute(V x, Second... y) {
-  if constexpr (kOp == Opcode::add) return hn::Add(x, y...);
-  if constexpr (kOp == Opcode::subtract) return hn::Sub(x, y...);
-  if constexpr (kOp == Opcode::multiply) return hn::Mul(x, y...);
-  if constexpr (kOp == Opcode::signum) return signum(x);
-  if constexpr (kOp == Opcode::divide) return hn::Div(x, y...);
-  if constexpr (kOp == Opcode::sqrt) return hn::Sqrt(x);
-  if constexpr (kOp == Opcode::round) return with_sign_of(x, hn::Round(x));
-  if constexpr (kOp == Opcode::floor) return with_sign_of(x, hn::Floor(x));
-  if constexpr (kOp == Opcode::ceil) return with_sign_of(x, hn::Ceil(x));
-  if constexpr (kOp == Opcode::trunc) return hn::Trunc(x);
-  if constexpr (kOp == Opcode::bitwise_and) return hn::And(x, y...);
-  if constexpr (kOp == Opcode::bitwise_or) return hn::Or(x, y...);
-  if constexpr (kOp == Opcode::bitwise_not) return hn::Not(x);
-}
 
 /// A type that the hardware computes in.
 template <class T, Opcode kOp>
@@ -64,7 +27,7 @@ struct Widened {
   Vec<float> low, high;
 };
 
-#if HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64  // These convert float16.
+#if NDOPS_CONVERTS_FLOAT16
 HWY_INLINE Widened widen(Vec<hwy::float16_t> x) {
   return {hn::PromoteLowerTo(Tag<float>(), x), hn::PromoteUpperTo(Tag<float>(), x)};
 }
@@ -118,7 +81,7 @@ struct BFloat16 {
     const Vec<Lane> even = apply(hn::ShiftLeft<16>(x)...),
                     odd = apply(hn::And(x, splat<Lane>(0xFFFF'0000))...);
     Vec<uint16_t> kept = hn::OddEven(halves(odd), halves(hn::ShiftRight<16>(even)));
-    if constexpr (kOp != Opcode::signum && kOp < Opcode::round) {  // The others are exact.
+    if constexpr (rounds(kOp)) {
       // To nearest, with ties to even. A NaN has no bits to cut, so it never rounds.
       const Vec<uint16_t> cut = hn::OddEven(halves(hn::ShiftLeft<16>(odd)), halves(even));
       const auto up = hn::Gt(hn::OrAnd(cut, kept, splat<uint16_t>(1)), splat<uint16_t>(0x8000));

@@ -78,7 +78,7 @@ void zero_imaginary_stage(std::byte* __restrict to, const std::byte* __restrict 
   }
 }
 
-#if HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64  // These have FMA and convert float16.
+#if NDOPS_CONVERTS_FLOAT16
 constexpr hn::ScalableTag<float> kFloats;
 constexpr hn::Rebind<hwy::float16_t, decltype(kFloats)> kHalves;
 using Floats = hn::Vec<decltype(kFloats)>;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/float_mode.h"
-#include "cpu/kernels.h"
-#include "cpu/scratch.h"
+#include "cpu/chain.h"
 
 namespace ndops::cpu {
 
@@ -13,17 +12,25 @@ union Inputs {
   Input at[kCount];
 };
 
-/// Runs a program on dense lanes, one step at a time, on one thread.
+/// Runs a program on dense lanes, on one thread: its first steps as a `Chain` if they can be, and
+/// the others one at a time.
 class Interpreter {
  public:
-  /// For up to `elements` at a time.
-  Interpreter(const Plan& plan, Scratch& scratch, int64_t elements) : program_(plan.program) {
-    for (int i = 0; i < program_.num_steps; ++i) kernels_[i] = kernel_for(program_.steps[i]);
-    const int64_t bytes = program_.num_buffers > 0 ? elements * plan.widest_lane() : 0;
-    for (int i = 0; i < program_.num_buffers; ++i)
+  /// `scalars` has a bit for each input that will be one. If it `has_buffers`, they hold
+  /// `elements`.
+  Interpreter(const Plan& plan, Scratch& scratch, int64_t elements, uint32_t scalars = 0)
+      : program_(plan.program) {
+    if (program_.num_steps > 1 && elements >= kLeastChainElements)
+      chain_ = Chain::compile(plan, scalars, scratch);
+    if (chain_ != nullptr) first_ = chain_->num_steps();
+    for (int i = first_; i < program_.num_steps; ++i) kernels_[i] = kernel_for(program_.steps[i]);
+    const int64_t bytes = has_buffers() ? elements * plan.widest_lane() : 0;
+    for (int i = 0; bytes > 0 && i < program_.num_buffers; ++i)
       results_.at[i] = {buffers_[i] = scratch.take(bytes)};
     if (!program_.on_lanes()) mode_.emplace();
   }
+
+  bool has_buffers() const { return program_.num_buffers > 0 && first_ < program_.num_steps; }
 
   /// Writes nothing if there are no steps. Some input must not be a scalar.
   void run(const Input* inputs, int64_t elements, const Run& out) {
@@ -32,7 +39,11 @@ class Interpreter {
     const auto find = [&](Ref ref) -> const Input& {
       return ref.is_input() ? inputs[ref.value] : results_.at[program_.steps[ref.step()].buffer];
     };
-    for (int i = 0; i < program_.num_steps; ++i) {
+    if (chain_ != nullptr) {
+      chain_->run(inputs, buffers_, elements, out);
+      for (int i = 0; i < program_.num_buffers; ++i) results_.at[i].is_scalar = false;
+    }
+    for (int i = first_; i < program_.num_steps; ++i) {
       const Step& step = program_.steps[i];
       const Input &a = find(step.a), &b = find(step.b), &c = find(step.c);
       if (i + 1 == program_.num_steps) {
@@ -47,6 +58,8 @@ class Interpreter {
 
  private:
   const Program& program_;
+  Chain* chain_ = nullptr;
+  int first_ = 0;  ///< Of the steps that follow the chain.
   std::optional<DefaultFloatMode> mode_;
   std::byte* buffers_[kMaxBuffers];
   Inputs<kMaxBuffers> results_;  ///< The buffers, as later steps read them.

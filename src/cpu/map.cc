@@ -32,14 +32,14 @@ void run_tiles(const Plan& plan) {
   const Traffic traffic(plan);
   const int threads = tiles_share_bytes(plan)
                           ? 1
-                          : threads_for(traffic.total * (plan.is_copy() ? 1 : kBufferEffort));
+                          : threads_for(traffic.effort * (plan.is_copy() ? 1 : kBufferEffort));
   const TileShape shape = buffered_tile(plan, traffic.stream, threads);
   const Tiling tiling(plan, shape);
-  Work work(tiling.count, traffic.total, threads);
+  Work work(tiling.count, traffic.effort, threads);
   work.run([&](int part) {
     prefetch_job(plan, work, traffic, shape.elements, tiling);
     StackScratch scratch;
-    Evaluator evaluator(plan, scratch, shape.elements, traffic);
+    Evaluator evaluator(plan, scratch, shape, traffic);
     Writer writer(plan, scratch.take(shape.elements * lane_bytes(plan.out.dtype)), traffic.stream);
     for_each_tile(plan, tiling, work, part, [&](const Tile& tile) {
       writer.finish(evaluator.evaluate(tile, writer.begin(tile)));

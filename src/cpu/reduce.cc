@@ -112,7 +112,7 @@ struct Job {
   const Plan& plan;
   const Source source;
   const Traffic traffic{plan};
-  const int threads = threads_for(traffic.total * effort(plan, source));
+  const int threads = threads_for(traffic.effort * effort(plan, source));
   const TileShape shape;
   const int64_t key_bytes = std::min(shape.elements * lane_bytes(plan.out.dtype),
                                      source.in_place() ? kKeyBytes : Scratch::kTileSpace);
@@ -141,7 +141,7 @@ class Folder {
           scratch.take((source_.in_place() ? kSparsestColumns : 1) * job.key_bytes + kKeyOverrun);
     }
     if (source_.in_place()) return;
-    evaluator_.emplace(plan_, scratch, job.shape.elements, job.traffic);
+    evaluator_.emplace(plan_, scratch, job.shape, job.traffic);
     lanes_ = scratch.take(job.shape.elements * width_);
   }
 
@@ -233,13 +233,13 @@ bool can_reduce_in_place(const Plan& plan) {
 
 void reduce(Plan& plan, Route route) {
   const Job job(plan, route, kInPlaceTileBytes);
-  Reducer(job, plan, job.shape, job.traffic.total, job.threads).run(job.key_bytes);
+  Reducer(job, plan, job.shape, job.traffic.effort, job.threads).run(job.key_bytes);
 }
 
 void reduce_together(Plan& first, Plan& second, Route route) {
   const TwoJobs jobs = {{first, route, kTwiceReadTileBytes}, {second, route, kTwiceReadTileBytes}};
   const Job& job = jobs.first;
-  Reducer(jobs, first, job.shape, job.traffic.total, job.threads).run(2 * job.key_bytes);
+  Reducer(jobs, first, job.shape, job.traffic.effort, job.threads).run(2 * job.key_bytes);
 }
 
 }  // namespace ndops::cpu

@@ -103,16 +103,9 @@ bool suits_a_table(const Plan& plan) {
 
 /// For a plan whose `out` is dense along the inner loop.
 bool suits_blocks(const Plan& plan) {
-  const int inner = plan.rank - 1;
-  int dense = 0, scalars = 0;
-  for (const Operand& x : plan.inputs()) {
-    dense += x.stride[inner] == 1;
-    scalars += x.stride[inner] == 0;
-  }
-  if (plan.is_copy() || dense == 0 || dense + scalars < plan.num_inputs) return false;
-  if (plan.rank == 1) return true;
+  if (plan.rank == 1) return has_plain_rows(plan);
   // Tiles can stream short rows together, which matters more than gathering unless steps are many.
-  return plan.extent[inner] * plan.widest_lane() >= kLeastBlockBytes &&
+  return has_long_plain_rows(plan, plan.extent[plan.rank - 1]) &&
          (has_rows_to_stream(plan) || plan.program.num_steps >= kManySteps ||
           !Traffic(plan).stream);
 }

@@ -51,7 +51,7 @@ struct Job {
   const bool in_place =
       plan.program.num_steps == 0 && !plan.in[0].is_packed() && plan.in[0].stride[inner] == 1;
   const Traffic traffic{plan};
-  const int threads = threads_for(traffic.total * kBufferEffort);
+  const int threads = threads_for(traffic.effort * kBufferEffort);
   TileShape shape{plan};
 
   explicit Job(Plan& plan) : plan(plan), transposes(lengthen_inner_loop(plan)) {
@@ -99,7 +99,7 @@ class Searcher {
         workspace_(scratch.take(job.workspace_bytes()), job.workspace_bytes()),
         writer_(plan_, reinterpret_cast<std::byte*>(best_.positions), job.traffic.stream) {
     if (job.in_place) return;
-    evaluator_.emplace(plan_, scratch, job.shape.elements, job.traffic);
+    evaluator_.emplace(plan_, scratch, job.shape, job.traffic);
     lanes_ = scratch.take(job.shape.elements * lane_bytes(plan_.program.dtype));
   }
 
@@ -238,7 +238,7 @@ class Searcher {
 
 void run_search(Plan& plan) {
   const Job job(plan);
-  Reducer(job, plan, job.shape, job.traffic.total, job.threads)
+  Reducer(job, plan, job.shape, job.traffic.effort, job.threads)
       .run(2 * job.candidates() * sizeof(int64_t));
 }
 

@@ -24,6 +24,9 @@
 #error "ndops supports x86-64 and 64-bit Arm"
 #endif
 
+/// Whether the instruction set being compiled converts float16. Those that do also have FMA.
+#define NDOPS_CONVERTS_FLOAT16 (HWY_TARGET <= HWY_AVX2 || HWY_ARCH_ARM_A64)
+
 /// The body of a function that forwards to its namesake for the instruction set in use.
 #define NDOPS_DISPATCH(name, ...)                                     \
   static constexpr decltype(&(name)) kCopies[] = NDOPS_TARGETS(name); \

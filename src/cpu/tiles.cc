@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "cpu/kernels.h"
+#include "cpu/overrides.h"
 #include "cpu/scratch.h"
 
 namespace ndops::cpu {
@@ -35,6 +36,21 @@ const Operand* transposed_input(const Plan& plan) {
     if (x.stride[inner] != 0 && fastest != inner) return &x;
   }
   return nullptr;
+}
+
+bool has_plain_rows(const Plan& plan) {
+  bool plain = plan.program.num_steps > 0, some_dense = false;
+  for (const Operand& x : plan.inputs()) {
+    const int64_t stride = x.stride[plan.rank - 1];
+    plain &= !x.is_packed() && (stride == 0 || stride == 1);
+    some_dense |= stride == 1;
+  }
+  return plain && some_dense;
+}
+
+bool has_long_plain_rows(const Plan& plan, int64_t length) {
+  return length * plan.widest_lane() >= kLeastBlockBytes && has_plain_rows(plan) &&
+         !overrides.no_fast_paths;
 }
 
 void TileShape::widen(const Plan& plan, int axis, int64_t most, int threads) {
@@ -73,6 +89,9 @@ TileShape& TileShape::fill(const Plan& plan, int64_t budget, int threads) {
 TileShape buffered_tile(const Plan& plan, bool stream, int threads) {
   const int width = plan.widest_lane();
   TileShape shape(plan);
+  if (plan.reduces() && has_long_plain_rows(plan, plan.extent[plan.rank - 1])) {
+    return shape.fill(plan, kRowResultsBytes / lane_bytes(plan.program.dtype), threads);
+  }
   int64_t budget = (stream ? kStreamedTileBytes : kTileBytes) / width;
   // float4 is half the size in memory, and a reduction of one input has only one buffer.
   const bool one_buffer = plan.reduces() && plan.num_inputs == 1;

@@ -23,6 +23,12 @@ struct TileShape {
 /// An input whose smallest stride is not on the inner loop, if there is one.
 const Operand* transposed_input(const Plan& plan);
 
+/// Rows are *plain* if along the inner loop some inputs are dense, and the others scalars. This
+/// says whether a plan has steps on such rows.
+bool has_plain_rows(const Plan& plan);
+/// The same, for rows of `length` that give each step enough to do.
+bool has_long_plain_rows(const Plan& plan, int64_t length);
+
 /// A tile for elements that pass through buffers. It follows the loops' order, unless an input is
 /// transposed: then it is larger and square, so that both sides touch long runs.
 TileShape buffered_tile(const Plan& plan, bool stream, int threads);

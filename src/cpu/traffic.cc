@@ -41,6 +41,7 @@ Traffic::Traffic(const Plan& plan) {
   }
   const int64_t written = plan.size(plan.out) * bits(plan.out.dtype) / 8;
   total = read + written;
+  effort = std::max(total, plan.size() * plan.widest_lane() * plan.program.num_steps);
   const int64_t cache = cache_bytes(total);
   level = total > cache ? Level::memory : total > kCoreCacheBytes ? Level::shared : Level::core;
   // Writing in place finds each line in the cache already.

@@ -29,8 +29,9 @@ inline bool has_rows_to_stream(const Plan& plan) {
 /// The memory that a plan moves, counting a broadcast input once.
 struct Traffic {
   int64_t total;
-  Level level;  ///< Where the operands will be, if the call is repeated.
-  bool stream;  ///< Whether stores should bypass the cache.
+  int64_t effort;  ///< That, or the bytes that its steps work on if those are more.
+  Level level;     ///< Where the operands will be, if the call is repeated.
+  bool stream;     ///< Whether stores should bypass the cache.
   /// The bytes that prefetches should keep in flight: in all, and for each of inputs read together.
   int64_t ahead, ahead_each;
 

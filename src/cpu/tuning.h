@@ -68,6 +68,8 @@ inline constexpr int64_t kBlockBytes = 4 << 10, kStreamedBlockBytes = 2 << 10;
 /// Shorter rows are gathered into tiles, so that each step has enough to do. Threads take longer
 /// ones in tiles of this size.
 inline constexpr int64_t kLeastBlockBytes = 1 << 10, kRowsTileBytes = 128 << 10;
+/// With fewer elements at a time, compiling a chain takes longer than it saves.
+inline constexpr int64_t kLeastChainElements = 512;
 /// With this many steps, a plan takes longer to compute than to move.
 inline constexpr int kManySteps = 3;
 /// A cast alternates reading and streaming, or prefetching and reading, after this many elements.
@@ -92,6 +94,8 @@ inline constexpr int64_t kRepackLeastElements = 4096, kRepackReads = 4, kRepackB
 inline constexpr int64_t kSmallBytes = 32 << 10;
 /// Smaller tiles overlap reads with writes better; larger ones cost less to set up.
 inline constexpr int64_t kTileBytes = 8 << 10, kStreamedTileBytes = 4 << 10;
+/// Where inputs are read in place, a tile's one buffer is for the results to fold.
+inline constexpr int64_t kRowResultsBytes = 16 << 10;
 /// A transposed tile fits L2, and reads this many lines of each row of its input.
 inline constexpr int64_t kTransposedTileBytes = 256 << 10;
 inline constexpr int64_t kTransposedLines = 8, kStreamedTransposedLines = 4;

@@ -53,6 +53,10 @@ inline constexpr int kNumOpcodes = static_cast<int>(Opcode::select) + 1;
 
 constexpr bool is_conversion(Opcode op) { return op >= Opcode::decode && op <= Opcode::modulus; }
 constexpr bool is_arithmetic(Opcode op) { return op >= Opcode::add && op <= Opcode::bitwise_not; }
+/// Whether the exact result of an arithmetic opcode can need more digits than its operands have.
+constexpr bool rounds(Opcode op) {
+  return op >= Opcode::add && op <= Opcode::sqrt && op != Opcode::signum;
+}
 constexpr bool is_comparison(Opcode op) { return op >= Opcode::equal && op <= Opcode::less_equal; }
 constexpr Category category_of(Opcode test) { return Category(int(test) - int(Opcode::is_zero)); }
 
