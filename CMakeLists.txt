@@ -23,6 +23,7 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-psabi;-fno-semantic-interposition>")
 if(NDOPS_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${NDOPS_SANITIZE};-fno-sanitize-recover=all;-g1>")
+  add_compile_definitions(NDOPS_SANITIZED)
   add_link_options(-fsanitize=${NDOPS_SANITIZE})
 else()
   # For the code between a front end and the kernels, whose loops take a few steps. Unrolling them

@@ -61,8 +61,8 @@ class Chain::Compiler {
       if (is_last || read_after_[result.value]) {
         load(result);
         const int port = is_last ? kOut : kFirstBuffer + step.buffer;
-        chain_.ports_[port].width = lane_bytes(step.to);
-        emit({Kind::store, step.to, static_cast<uint8_t>(port)});
+        chain_.ports_[port] = {nullptr, lane_bytes(step.to), is_last ? kAheadOfStream : 0};
+        emit({Kind::store, static_cast<uint8_t>(port), step.to});
       }
       for (const Ref ref : {step.a, step.b}) {
         const int value = source(ref);
@@ -80,15 +80,14 @@ class Chain::Compiler {
     const bool decoded = !ref.is_input() && steps_[ref.step()].op == Opcode::decode;
     return decoded ? steps_[ref.step()].a.value : ref.value;
   }
-  bool is_scalar(int value) const {
-    return value < kMaxInputs && (chain_.scalars_ >> value & 1) != 0;
+  static Instruction on_slot(Kind kind, int slot) {
+    return {kind, static_cast<uint8_t>(kFirstSlot + slot), DType::float32};
   }
-  /// The dtype in which its port has it.
-  DType stored_as(int value) const {
-    return value < kMaxInputs && !is_scalar(value) ? chain_.plan_.in[value].dtype : DType::float32;
-  }
-  uint8_t port_of(int value) const {
-    return value < kMaxInputs ? value : kFirstSlot + slot_[value];
+  /// An instruction that reads a value from where it waits.
+  Instruction reading(Kind kind, int value) const {
+    if (value >= kMaxInputs) return on_slot(kind, slot_[value]);
+    return {kind, static_cast<uint8_t>(value), chain_.plan_.in[value].dtype,
+            (chain_.scalars_ >> value & 1) != 0};
   }
 
   void emit(Instruction instruction) { chain_.code_[chain_.length_++] = instruction; }
@@ -98,7 +97,7 @@ class Chain::Compiler {
     const int slot = std::min(std::countr_one(slots_in_use_), kSlots - 1);
     fits_ &= (slots_in_use_ >> slot & 1) == 0;
     slots_in_use_ |= 1U << slot;
-    emit({Kind::store, DType::float32, static_cast<uint8_t>(kFirstSlot + slot)});
+    emit(on_slot(Kind::store, slot));
     return slot;
   }
   /// Before the accumulator changes: saves its value, if step number `reader` or a later one reads
@@ -114,40 +113,42 @@ class Chain::Compiler {
     const int value = source(ref);
     if (value != held_) {
       save_for(now_);
-      emit({Kind::load, stored_as(value), port_of(value), is_scalar(value)});
+      emit(reading(Kind::load, value));
       held_ = value;
     }
     save_for(reader);
     if (ref.sign == Sign::keep) return;
-    emit({.kind = Kind::step, .dtype = DType::float32, .op = Opcode::sign, .sign = ref.sign});
+    emit({.kind = Kind::step, .op = Opcode::sign, .sign = ref.sign});
     held_ = kNone;
   }
 
-  void compute(const Step& step) {
-    const bool narrows = rounds(step.op) || step.op == Opcode::encode;
-    Instruction instruction = {
-        .kind = Kind::step, .dtype = narrows ? step.to : DType::float32, .op = step.op};
-    if (traits_of(step.op).operands == 1) {
-      load(step.a, now_ + 1);
-    } else {
-      instruction.reversed = source(step.b) == held_;
-      const Ref first = instruction.reversed ? step.b : step.a,
-                second = instruction.reversed ? step.a : step.b;
-      const int other = source(second);
-      // Where both operands are one value, the second needs it after the first has changed it.
-      load(first, other == source(first) ? now_ : now_ + 1);
-      if (second.sign == Sign::keep && stored_as(other) == DType::float32) {
-        instruction.port = port_of(other);
-        instruction.is_scalar = is_scalar(other);
-      } else {  // Only a load can widen it, and so the two change places.
-        const int slot = spill();
-        held_ = kNone;
-        load(second);
-        slots_in_use_ &= ~(1U << slot);
-        instruction.port = kFirstSlot + slot;
-        instruction.reversed ^= true;
-      }
+  /// Loads one operand, and returns an instruction that reads the other.
+  Instruction prepare_pair(const Step& step) {
+    const bool reversed = source(step.b) == held_;
+    const Ref first = reversed ? step.b : step.a, second = reversed ? step.a : step.b;
+    // If both operands are one value, it must be saved before the first changes it.
+    load(first, source(first) == source(second) ? now_ : now_ + 1);
+    Instruction instruction;
+    if (second.sign == Sign::keep) {
+      instruction = reading(Kind::step, source(second));
+      instruction.reversed = reversed;
+    } else {  // Only the accumulator can change a sign, so the two change places.
+      const int slot = spill();
+      held_ = kNone;
+      load(second);
+      slots_in_use_ &= ~(1U << slot);
+      instruction = on_slot(Kind::step, slot);
+      instruction.reversed = !reversed;
     }
+    return instruction;
+  }
+
+  void compute(const Step& step) {
+    const bool is_unary = traits_of(step.op).operands == 1;
+    if (is_unary) load(step.a, now_ + 1);
+    Instruction instruction = is_unary ? Instruction{Kind::step} : prepare_pair(step);
+    instruction.op = step.op;
+    if (rounds(step.op) || step.op == Opcode::encode) instruction.rounding = step.to;
     if (step.op != Opcode::sign) emit(instruction);
     held_ = kMaxInputs + now_;
   }
@@ -193,8 +194,7 @@ void Chain::run(const Input* inputs, std::byte* const* buffers, int64_t count, c
   for (int i = 0; !is_whole && i < plan_.program.num_buffers; ++i)
     ports_[kFirstBuffer + i].data = buffers[i];
   ports_[kOut].data = is_whole ? out.to : nullptr;
-  kernel_({code_, size_t(length_)}, {ports_, size_t(plan_.num_inputs)}, count, ports_[kOut],
-          is_whole && out.stream);
+  kernel_({code_, size_t(length_)}, ports_, count, ports_[kOut], is_whole && out.stream);
 }
 
 }  // namespace ndops::cpu

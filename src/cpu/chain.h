@@ -21,25 +21,27 @@ namespace ndops::cpu {
 struct Port {
   std::byte* data;
   int64_t width;  ///< Of an element; 0 for a scalar, and for a slot, which holds just one strip.
-  int64_t ahead;
+  int64_t ahead;  ///< As in `Input`.
 };
 
 struct Instruction {
   enum class Kind : uint8_t { load, store, step };
 
   Kind kind;
-  DType dtype;  ///< What a load or store has in memory, or what a step rounds to.
+  /// What it loads, stores or takes as a second operand.
   uint8_t port;
+  DType dtype;
   bool is_scalar;  ///< The port is one float32.
   Opcode op;
+  DType rounding = DType::float32;
   bool reversed;  ///< The accumulator is the step's second operand.
   Sign sign;      ///< For `Opcode::sign`.
 };
 
-/// Runs instructions on `count` elements. It prefetches `inputs`, which are the first ports. `out`,
-/// which is another, decides where strips start and whether they bypass the cache.
-using ChainKernel = void(std::span<const Instruction> code, std::span<const Port> inputs,
-                         int64_t count, const Port& out, bool stream);
+/// Runs instructions on `count` elements. `out`, which is one of the ports, decides where strips
+/// start.
+using ChainKernel = void(std::span<const Instruction> code, const Port* ports, int64_t count,
+                         const Port& out, bool stream);
 /// Null for an instruction set that has none.
 ChainKernel* chain_kernel();
 

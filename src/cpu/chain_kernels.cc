@@ -33,6 +33,18 @@ HWY_INLINE Floats round_to_bfloat16(Floats x) {
   return hn::BitCast(kFloats, hn::And(sum, splat<int32_t>(0xFFFF'0000)));
 }
 
+/// A strip's part of a port.
+struct Memory {
+  std::byte *start, *end;
+  int64_t ahead;
+
+  /// The address of an access, which also prefetches once for each cache line.
+  HWY_INLINE std::byte* reach(int64_t at) const {
+    if (at % kLine == 0) prefetch(start + at, ahead);
+    return start + at;
+  }
+};
+
 /// The accumulator. Every index into it is a constant, so that it stays in registers. Only a
 /// partial strip checks where its memory ends.
 template <int kVectors, bool kPartial>
@@ -42,12 +54,14 @@ class Strip {
 
   HWY_INLINE void run(const Instruction& instruction, const Port& port, int64_t first,
                       int64_t count, bool streams) {
-    std::byte* const memory = port.data + first * port.width;
+    std::byte* const start = port.data + first * port.width;
     // A slot has room for any strip.
-    const std::byte* const end = memory + (port.width > 0 ? count * port.width : Chain::kSlotBytes);
-    if (instruction.kind == Instruction::Kind::step) return step(instruction, memory, end);
-    if (instruction.kind == Instruction::Kind::load) return load_from(instruction, memory, end);
-    store_to(instruction.dtype, memory, end, streams && port.width > 0);
+    const Memory memory = {start, start + (port.width > 0 ? count * port.width : Chain::kSlotBytes),
+                           port.ahead};
+    if (instruction.kind == Instruction::Kind::step) return step(instruction, memory);
+    if (instruction.kind == Instruction::Kind::load)
+      return combine(instruction, memory, [](Floats, Floats y) HWY_ATTR { return y; });
+    store_to(instruction.dtype, memory, streams && port.width > 0);
   }
 
  private:
@@ -57,45 +71,27 @@ class Strip {
     for (int i = 0; i < kVectors; ++i) v_[i] = f(v_[i], i);
   }
 
-  static HWY_INLINE Floats floats(const std::byte* from, int i, const std::byte* end) {
-    return kPartial ? load_before<float>(from + i * kVector, end) : load<float>(from + i * kVector);
+  static HWY_INLINE Floats floats(const Memory& from, int i) {
+    const std::byte* const at = from.reach(i * kVector);
+    return kPartial ? load_before<float>(at, from.end) : load<float>(at);
   }
-  static HWY_INLINE auto halves(const std::byte* from, int i, const std::byte* end) {
+  static HWY_INLINE auto halves(const Memory& from, int i) {
     const hn::Half<Tag<uint8_t>> bytes;
-    from += i * kVector / 2;
+    const std::byte* const at = from.reach(i * kVector / 2);
     return hn::BitCast(hn::Half<Tag<uint16_t>>(),
-                       kPartial ? hn::LowerHalf(bytes, load_before<uint8_t>(from, end))
-                                : hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(from)));
-  }
-  static HWY_INLINE Floats scalar(const std::byte* from) {
-    return hn::Set(kFloats, *reinterpret_cast<const float*>(from));
+                       kPartial ? hn::LowerHalf(bytes, load_before<uint8_t>(at, from.end))
+                                : hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(at)));
   }
 
-  HWY_INLINE void load_from(const Instruction& instruction, const std::byte* from,
-                            const std::byte* end) {
-    if (instruction.is_scalar) return each([&](Floats, int) HWY_ATTR { return scalar(from); });
-    if (instruction.dtype == DType::float32)
-      return each([&](Floats, int i) HWY_ATTR { return floats(from, i, end); });
-    if (instruction.dtype == DType::float16) {
-      return each([&](Floats, int i) HWY_ATTR {
-        return hn::PromoteTo(kFloats, hn::BitCast(kHalves, halves(from, i, end)));
-      });
-    }
-    each([&](Floats, int i) HWY_ATTR {
-      return hn::BitCast(kFloats,
-                         hn::ShiftLeft<16>(hn::PromoteTo(Tag<uint32_t>(), halves(from, i, end))));
-    });
-  }
-
-  HWY_INLINE void store_to(DType dtype, std::byte* to, const std::byte* end, bool streams) const {
+  HWY_INLINE void store_to(DType dtype, const Memory& to, bool streams) const {
     const auto put = [&]<int kStep>(const auto& vector) HWY_ATTR {
       HWY_UNROLL(16)
       for (int i = 0; i < kVectors; i += kStep) {
-        std::byte* const at = to + i / kStep * kVector;
+        const int64_t at = i / kStep * kVector;
         if (kPartial) {
-          if (at < end) store_before(vector(i), at, end);
+          if (to.start + at < to.end) store_before(vector(i), to.reach(at), to.end);
         } else {
-          streams ? stream(vector(i), at) : store(vector(i), at);
+          streams ? stream(vector(i), to.start + at) : store(vector(i), to.reach(at));
         }
       }
     };
@@ -113,25 +109,34 @@ class Strip {
     });
   }
 
+  /// Replaces each vector with `f` of it and of the instruction's operand.
   template <class F>
-  HWY_INLINE void combine(const Instruction& instruction, const std::byte* from,
-                          const std::byte* end, const F& f) {
-    if (!instruction.is_scalar)
-      return each([&](Floats x, int i) HWY_ATTR { return f(x, floats(from, i, end)); });
-    each([&, y = scalar(from)](Floats x, int) HWY_ATTR { return f(x, y); });
+  HWY_INLINE void combine(const Instruction& instruction, const Memory& from, const F& f) {
+    if (instruction.is_scalar) {
+      const Floats y = hn::Set(kFloats, *reinterpret_cast<const float*>(from.start));
+      each([&](Floats x, int) HWY_ATTR { return f(x, y); });
+    } else if (instruction.dtype == DType::float32) {
+      each([&](Floats x, int i) HWY_ATTR { return f(x, floats(from, i)); });
+    } else if (instruction.dtype == DType::float16) {
+      each([&](Floats x, int i) HWY_ATTR {
+        return f(x, hn::PromoteTo(kFloats, hn::BitCast(kHalves, halves(from, i))));
+      });
+    } else {
+      each([&](Floats x, int i) HWY_ATTR {
+        return f(x, hn::BitCast(kFloats, hn::ShiftLeft<16>(
+                                             hn::PromoteTo(Tag<uint32_t>(), halves(from, i)))));
+      });
+    }
   }
 
   template <Opcode kOp>
-  HWY_INLINE void arithmetic(const Instruction& instruction, const std::byte* from,
-                             const std::byte* end) {
+  HWY_INLINE void arithmetic(const Instruction& instruction, const Memory& from) {
     if constexpr (traits_of(kOp).operands == 1) {
       each([](Floats x, int) HWY_ATTR { return compute<kOp>(x); });
     } else if (!traits_of(kOp).commutative && instruction.reversed) {
-      combine(instruction, from, end,
-              [](Floats x, Floats y) HWY_ATTR { return compute<kOp>(y, x); });
+      combine(instruction, from, [](Floats x, Floats y) HWY_ATTR { return compute<kOp>(y, x); });
     } else {
-      combine(instruction, from, end,
-              [](Floats x, Floats y) HWY_ATTR { return compute<kOp>(x, y); });
+      combine(instruction, from, [](Floats x, Floats y) HWY_ATTR { return compute<kOp>(x, y); });
     }
   }
 
@@ -140,39 +145,37 @@ class Strip {
     return [f](auto... x) HWY_ATTR { return hn::BitCast(kFloats, f(hn::BitCast(kWords, x)...)); };
   }
 
-  HWY_INLINE void step(const Instruction& instruction, const std::byte* from,
-                       const std::byte* end) {
+  HWY_INLINE void step(const Instruction& instruction, const Memory& from) {
     using enum Opcode;
     switch (instruction.op) {
       // clang-format off
-      case add:      arithmetic<add>(instruction, from, end); break;
-      case subtract: arithmetic<subtract>(instruction, from, end); break;
-      case multiply: arithmetic<multiply>(instruction, from, end); break;
-      case divide:   arithmetic<divide>(instruction, from, end); break;
-      case signum:   arithmetic<signum>(instruction, from, end); break;
-      case sqrt:     arithmetic<sqrt>(instruction, from, end); break;
-      case round:    arithmetic<round>(instruction, from, end); break;
-      case floor:    arithmetic<floor>(instruction, from, end); break;
-      case ceil:     arithmetic<ceil>(instruction, from, end); break;
-      case trunc:    arithmetic<trunc>(instruction, from, end); break;
+      case add:      arithmetic<add>(instruction, from); break;
+      case subtract: arithmetic<subtract>(instruction, from); break;
+      case multiply: arithmetic<multiply>(instruction, from); break;
+      case divide:   arithmetic<divide>(instruction, from); break;
+      case signum:   arithmetic<signum>(instruction, from); break;
+      case sqrt:     arithmetic<sqrt>(instruction, from); break;
+      case round:    arithmetic<round>(instruction, from); break;
+      case floor:    arithmetic<floor>(instruction, from); break;
+      case ceil:     arithmetic<ceil>(instruction, from); break;
+      case trunc:    arithmetic<trunc>(instruction, from); break;
       // clang-format on
       case maximum:
-        return combine(instruction, from, end, on_floats(LargerBits<int32_t>(DType::float32)));
+        return combine(instruction, from, on_floats(LargerBits<int32_t>(DType::float32)));
       case minimum:
-        return combine(instruction, from, end,
-                       on_floats(Smaller<int32_t, int32_t>(DType::float32)));
+        return combine(instruction, from, on_floats(Smaller<int32_t, int32_t>(DType::float32)));
       case sign:
         return each([f = on_floats(FloatSign<int32_t>(instruction.sign))](Floats x, int)
                         HWY_ATTR { return f(x); });
       default:  // A cast. Its NaNs, unlike those of bfloat16 arithmetic, may have any bits.
-        if (instruction.dtype != DType::bfloat16) break;
+        if (instruction.rounding != DType::bfloat16) break;
         each([](Floats x, int) HWY_ATTR {
           return hn::IfThenElse(hn::IsNaN(x), hn::BitCast(kFloats, splat<int32_t>(0x7FC0'0000)), x);
         });
     }
-    if (instruction.dtype == DType::bfloat16) {
+    if (instruction.rounding == DType::bfloat16) {
       each([](Floats x, int) HWY_ATTR { return round_to_bfloat16(x); });
-    } else if (instruction.dtype == DType::float16) {
+    } else if (instruction.rounding == DType::float16) {
       each([](Floats x, int) HWY_ATTR { return hn::PromoteTo(kFloats, hn::DemoteTo(kHalves, x)); });
     }
   }
@@ -182,33 +185,27 @@ class Strip {
 
 /// Runs strips from element `first`, as many as fit before `end`, and returns where it stopped.
 template <int kVectors, bool kPartial>
-HWY_NOINLINE HWY_FLATTEN int64_t run_strips(std::span<const Instruction> code,
-                                            std::span<const Port> inputs, int64_t first,
-                                            int64_t end, bool streams) {
+HWY_NOINLINE HWY_FLATTEN int64_t run_strips(std::span<const Instruction> code, const Port* ports,
+                                            int64_t first, int64_t end, bool streams) {
   Strip<kVectors, kPartial> strip;
   constexpr int64_t kElements = strip.kElements;
   for (; first + (kPartial ? 1 : kElements) <= end; first += kElements) {
-    for (const Port& input : inputs) {
-      for (int64_t at = 0; input.ahead != 0 && at < kElements * input.width; at += kLine) {
-        prefetch(input.data, first * input.width + at + input.ahead);
-      }
-    }
     for (const Instruction& instruction : code) {
-      strip.run(instruction, inputs.data()[instruction.port], first, end - first, streams);
+      strip.run(instruction, ports[instruction.port], first, end - first, streams);
     }
   }
   return first;
 }
 
-void run_chain(std::span<const Instruction> code, std::span<const Port> inputs, int64_t count,
-               const Port& out, bool stream) {
+void run_chain(std::span<const Instruction> code, const Port* ports, int64_t count, const Port& out,
+               bool stream) {
   const int64_t gap = -reinterpret_cast<uintptr_t>(out.data) % kLine;
   const bool aligns =
       out.data != nullptr && (gap & (out.width - 1)) == 0 && count * out.width >= kStreamedRowBytes;
   int64_t done = aligns ? lanes_in(gap, out.width) : 0;
-  if (done > 0) run_strips<kShortStrip, true>(code, inputs, 0, done, false);
-  done = run_strips<kLongStrip, false>(code, inputs, done, count, stream && aligns);
-  if (done < count) run_strips<kShortStrip, true>(code, inputs, done, count, false);
+  if (done > 0) run_strips<kShortStrip, true>(code, ports, 0, done, false);
+  done = run_strips<kLongStrip, false>(code, ports, done, count, stream && aligns);
+  if (done < count) run_strips<kShortStrip, true>(code, ports, done, count, false);
 }
 
 }  // namespace

@@ -178,6 +178,11 @@ struct Search : Fold {
   std::span<std::byte> workspace;  ///< An even number of whole cache lines.
 };
 
+/// A workspace for this many elements. A small call's must fit the stack.
+inline int64_t search_workspace_bytes(int64_t elements) {
+  return 2 * std::min(kSearchStripBytes, (elements / kLine + 1) * 8 * kLine);
+}
+
 void search(const Search& f, Extremum which, DType dtype);
 
 }  // namespace ndops::cpu

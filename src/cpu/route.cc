@@ -130,7 +130,13 @@ Route choose_map(const Plan& plan, Mover& mover) {
 }
 
 Route choose_reduction(const Plan& plan) {
-  if (plan.program.finds_position) return Route::search;
+  if (plan.program.finds_position) {
+    const bool is_tiny =
+        plan.size() <= kTinySearchElements && is_small(plan) && !overrides.no_fast_paths;
+    return is_tiny && std::count(plan.out.stride, plan.out.stride + plan.rank, 0) == 1
+               ? Route::search_small
+               : Route::search;
+  }
   if (overrides.no_fast_paths) return Route::reduce_tiles;
   if (is_small(plan)) return Route::reduce_small;
   if (plan.out.is_packed() && plan.program.num_steps == 0 && plan.out.stride[plan.rank - 1] == 0 &&
@@ -182,6 +188,7 @@ Route noted(Route route) {
   if (!plan.reduces()) return run_map(plan);
   const Route route = noted(choose_reduction(plan));
   if (route == Route::reduce_small) return reduce_small(plan);
+  if (route == Route::search_small) return search_small(plan);
   route == Route::search ? run_search(plan) : reduce(plan, route);
 }
 

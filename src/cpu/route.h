@@ -16,6 +16,7 @@ enum class Route : uint8_t {
   repack,           ///< A small input is copied into the loops' order; then another route runs.
   small,            ///< Any steps, on what fits L1, as one tile with no set-up.
   tiles,            ///< Inputs are gathered into buffers, and the steps run there.
+  search_small,     ///< As `small`, and then one loop is searched.
   search,           ///< Positions are found, in place or in buffers.
   reduce_small,     ///< As `small`, and then folds.
   reduce_pairs,     ///< float4 is folded two elements at a time, with no unpacking.
@@ -47,6 +48,7 @@ void run_repacked(Plan& plan);
 void run_small(const Plan& plan);
 void run_tiles(const Plan& plan);
 void reduce_small(Plan& plan);
+void search_small(const Plan& plan);
 void run_search(Plan& plan);
 /// For the other three routes of a reduction.
 void reduce(Plan& plan, Route route);

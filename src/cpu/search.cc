@@ -23,7 +23,7 @@ int longest_loop(const Plan& plan, bool only_reduced) {
 bool lengthen_inner_loop(Plan& plan) {
   const int inner = plan.rank - 1, longest = longest_loop(plan, false);
   const bool joins_rows = plan.rank == 2 && plan.out.stride[0] == 0 && plan.out.stride[1] != 0;
-  if (longest == inner || joins_rows || plan.size() < kLeastTransposedSearch ||
+  if (longest == inner || joins_rows || plan.size() <= kTinySearchElements ||
       plan.extent[inner] * lane_bytes(plan.program.dtype) >= kTransposedSearchBytes) {
     return false;
   }
@@ -80,10 +80,7 @@ struct Job {
   bool may_join_rows() const {
     return searched != inner && shape.elements * lane_bytes(plan.program.dtype) >= kLeastFoldBytes;
   }
-  /// A small call's must fit the stack.
-  int64_t workspace_bytes() const {
-    return 2 * std::min<int64_t>(kSearchStripBytes, (shape.elements / kLine + 1) * 8 * kLine);
-  }
+  int64_t workspace_bytes() const { return search_workspace_bytes(shape.elements); }
   int64_t candidates() const { return shape.elements / shape.size[searched]; }
 };
 

@@ -69,4 +69,22 @@ void reduce_small(Plan& plan) {
   keys_to_elements(plan, {plan.out.data, outputs}, keys);
 }
 
+void search_small(const Plan& plan) {
+  StackScratch scratch;
+  int64_t dense[kMaxAxes];
+  const int64_t elements = dense_strides(plan, dense),
+                bytes = elements * lane_bytes(plan.program.dtype);
+  std::byte* const results = plan.program.num_steps > 0 ? scratch.take(bytes) : nullptr;
+  const std::byte* const lanes = evaluate(plan, dense, elements, scratch, results);
+  const int axis = std::find(plan.out.stride, plan.out.stride + plan.rank, 0) - plan.out.stride;
+  const int64_t depth = plan.extent[axis], columns = dense[axis];
+  const int64_t outputs = plan.size(plan.out), room = search_workspace_bytes(elements);
+  std::byte *const keys = scratch.take(outputs * 8), *const indices = scratch.take(outputs * 8);
+  search({{keys, lanes, lanes + bytes, outputs / columns, depth * columns, depth, columns, columns},
+          reinterpret_cast<int64_t*>(indices),
+          {scratch.take(room), static_cast<size_t>(room)}},
+         *plan.program.reduction, plan.program.dtype);
+  std::memcpy(plan.out.data, indices, outputs * 8);
+}
+
 }  // namespace ndops::cpu

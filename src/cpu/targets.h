@@ -7,14 +7,23 @@
 
 #define HWY_HEADER_ONLY
 #define HWY_COMPILE_ALL_ATTAINABLE
+// Sanitized kernels are slow to compile, so they get one instruction set for each vector width.
+#ifdef NDOPS_SANITIZED
+#define NDOPS_SKIPPED_TARGETS (HWY_AVX3 | HWY_SSE4)
+#else
+#define NDOPS_SKIPPED_TARGETS 0
+#endif
 // The kernels keep vectors in structs and arrays, which rules out the scalable targets.
 #define HWY_DISABLED_TARGETS                                                         \
   (HWY_SSSE3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_NEON | \
-   HWY_NEON_BF16 | HWY_SCALAR | HWY_EMU128)
+   HWY_NEON_BF16 | HWY_SCALAR | HWY_EMU128 | NDOPS_SKIPPED_TARGETS)
 
 #include <hwy/detect_targets.h>
 
-#if HWY_ARCH_X86_64
+#if HWY_ARCH_X86_64 && defined(NDOPS_SANITIZED)
+#define NDOPS_TARGETS(name) \
+  { &N_AVX3_DL::name, &N_AVX2::name, &N_SSE2::name }
+#elif HWY_ARCH_X86_64
 #define NDOPS_TARGETS(name) \
   { &N_AVX3_DL::name, &N_AVX3::name, &N_AVX2::name, &N_SSE4::name, &N_SSE2::name }
 #elif HWY_ARCH_ARM_A64

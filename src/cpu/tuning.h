@@ -104,7 +104,7 @@ inline constexpr int64_t kWideElementBytes = 256;
 /// Tiles hold multiples of this many elements where they can: a cache line even of float4.
 inline constexpr int64_t kTileGrain = 128;
 /// float4 in shorter runs is unpacked with its gaps, if those are at most this many times as large.
-inline constexpr int64_t kLongNibbleRun = 256, kSparsestNibbles = 32;
+inline constexpr int64_t kLongNibbleRun = 256, kSparsestNibbles = 16;
 /// Up to this many float4 elements are unpacked one by one.
 inline constexpr int64_t kFewNibbles = 4;
 
@@ -146,9 +146,10 @@ inline constexpr int64_t kTwiceReadTileBytes = 32 << 10;
 inline constexpr int64_t kSearchStripBytes = 4 << 10, kMostCandidates = 4096;
 /// Deep tiles leave few candidates to merge: where they are read in place, and through buffers.
 inline constexpr int64_t kInPlaceSearchBytes = 4 << 20, kSearchTileBytes = 32 << 10;
-/// From this many elements, rows or columns shorter than this are transposed before they are
-/// searched.
-inline constexpr int64_t kLeastTransposedSearch = 256, kTransposedSearchBytes = 32;
+/// Up to this many elements are searched as they lie.
+inline constexpr int64_t kTinySearchElements = 512;
+/// In more, rows or columns shorter than this are transposed first.
+inline constexpr int64_t kTransposedSearchBytes = 32;
 /// Longer rows are searched one at a time.
 inline constexpr int64_t kLongSearchRowBytes = 2 << 10;
 /// Narrow dense columns are searched as if their rows were this long.

@@ -16,7 +16,6 @@ endif()
 add_test(NAME core COMMAND core_tests ${filter})
 
 if(NDOPS_SANITIZE)
-  target_compile_definitions(core_tests PRIVATE NDOPS_SANITIZED)
   set_tests_properties(core PROPERTIES ENVIRONMENT_MODIFICATION
     "ASAN_OPTIONS=path_list_append:allocator_may_return_null=1;TSAN_OPTIONS=path_list_append:allocator_may_return_null=1")
 else()

@@ -75,6 +75,7 @@ TEST(Routes, EachKindOfCallTakesItsOwn) {
       {"small sum with a row", [&] { add(small, row); }, {Route::small}},
       {"transposed", [&] { neg(transposed); }, {Route::tiles}},
       {"float4", [&] { neg(nibbles); }, {Route::table}},
+      {"few positions", [&] { argmax(small, 0); }, {Route::search_small}},
       {"positions", [&] { argmax(x, 0); }, {Route::search}},
       {"both extrema, in one pass", [&] { minmax(x); }, {Route::reduce_in_place}},
       {"small reduction", [&] { reduce_max(small, {0}); }, {Route::reduce_small}},
@@ -97,8 +98,8 @@ TEST(Routes, EachKindOfCallTakesItsOwn) {
 
   const Override general(cpu::overrides.no_fast_paths, true);
   for (const auto& [label, call, routes] : table) {
-    const Route expected = routes[0] == Route::search         ? Route::search
-                           : routes[0] >= Route::reduce_small ? Route::reduce_tiles
+    const Route expected = routes[0] >= Route::reduce_small   ? Route::reduce_tiles
+                           : routes[0] >= Route::search_small ? Route::search
                                                               : Route::tiles;
     EXPECT_EQ(routes_of(call), std::vector{expected}) << label;
   }
