@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <filesystem>
+#include <set>
 
 #include "command.h"
 #include "ndops/cuda.h"
@@ -50,6 +52,16 @@ class Run : public Command {
       throw UsageError(
           fmt::format("--output is given {} times; expected {}, once for each result of {}",
                       paths_.size(), op.info.outputs.size(), op.info.name));
+    }
+    std::set<std::filesystem::path> files;
+    for (const std::string& path : paths_) {
+      std::error_code ignored;  // Opening the file reports a bad path.
+      const auto file =
+          std::filesystem::weakly_canonical(std::filesystem::path(".") / path, ignored);
+      if (!file.empty() && !files.insert(file).second) {
+        throw UsageError(
+            fmt::format("--output names '{}' twice; expected a file for each result", path));
+      }
     }
     const Call call(op, operands.load(device));
 

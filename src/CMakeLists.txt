@@ -21,6 +21,13 @@ set_source_files_properties(${call_path} core/layout.cc core/number.cc core/tens
 # The first two let the cast rules vectorise; the third keeps their products and sums apart.
 set_source_files_properties(cpu/cast_kernels.cc PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-ffp-contract=off")
+if(NDOPS_SANITIZE)
+  # Checks on every inlined vector temporary would triple the kernels' compile time.
+  file(GLOB cpu_kernels CONFIGURE_DEPENDS cpu/*_kernels.cc)
+  set_property(SOURCE ${cpu_kernels} APPEND PROPERTY COMPILE_OPTIONS -O1
+               -fno-sanitize=null,vptr,object-size,pointer-overflow
+               -fno-sanitize-address-use-after-scope)
+endif()
 
 # The reference and the case generator, for `ndops verify` and the tests.
 file(GLOB verify_sources CONFIGURE_DEPENDS verify/*.cc)

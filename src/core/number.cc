@@ -87,10 +87,14 @@ void hold_number(Number value, void* storage, View& view) {
   view.is_number = view.read_only = true;
 }
 
+bool always_loses(Number value, std::optional<Extremum> extremum) {
+  return extremum && is_infinite(value) &&
+         std::signbit(std::get<double>(value)) == (extremum == Extremum::maximum);
+}
+
 ElementBits to_element(Number value, DType dtype, const NumberOwner& owner,
                        std::optional<Extremum> extremum) {
-  if (extremum && is_infinite(value) &&
-      std::signbit(std::get<double>(value)) == (extremum == Extremum::maximum)) {
+  if (always_loses(value, extremum)) {
     return {{identity_of(*extremum, real_part(dtype))}};
   }
   const DefaultFloatMode mode;

@@ -25,8 +25,11 @@ struct NumberOwner {
   std::string_view function, parameter = {};
 };
 
-/// `value` as an element of `dtype`, by the rule of `Scalar`. If it is the infinity that always
-/// loses `extremum`, the end of the dtype's range can stand for it.
+/// Whether `value` is the infinity that always loses `extremum`.
+bool always_loses(Number value, std::optional<Extremum> extremum);
+
+/// `value` as an element of `dtype`, by the rule of `Scalar`. If it `always_loses`, the end of the
+/// dtype's range can stand for it.
 ElementBits to_element(Number value, DType dtype, const NumberOwner& owner,
                        std::optional<Extremum> extremum = {});
 

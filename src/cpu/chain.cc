@@ -16,7 +16,7 @@ bool fits_accumulator(DType dtype) {
 
 bool can_run(const Step& step) {
   return fits_accumulator(step.from) && fits_accumulator(step.to) && !step.saturate &&
-         step.op != Opcode::select;
+         step.op <= Opcode::trunc;
 }
 
 float value_of(const std::byte* element, DType dtype) {
@@ -59,7 +59,7 @@ class Chain::Compiler {
       if (step.op != Opcode::decode) compute(step);
       const bool is_last = now_ + 1 == std::ssize(steps_);
       if (is_last || read_after_[result.value]) {
-        load(result);
+        load(source(result));
         const int port = is_last ? kOut : kFirstBuffer + step.buffer;
         chain_.ports_[port] = {nullptr, lane_bytes(step.to), is_last ? kAheadOfStream : 0};
         emit({Kind::store, static_cast<uint8_t>(port), step.to});
@@ -100,25 +100,24 @@ class Chain::Compiler {
     emit(on_slot(Kind::store, slot));
     return slot;
   }
-  /// Before the accumulator changes: saves its value, if step number `reader` or a later one reads
-  /// it.
-  void save_for(int reader) {
-    if (held_ >= kMaxInputs && slot_[held_] == kNone && last_reader_[held_] >= reader)
-      slot_[held_] = spill();
+  /// Gives the step's result that is in the accumulator a slot, unless it has one.
+  void save() {
+    if (slot_[held_] == kNone) slot_[held_] = spill();
   }
 
-  /// Brings an operand into the accumulator, with its sign action, and saves it for `reader` and
-  /// later steps.
-  void load(Ref ref, int reader = kMaxSteps) {
-    const int value = source(ref);
-    if (value != held_) {
-      save_for(now_);
-      emit(reading(Kind::load, value));
-      held_ = value;
-    }
-    save_for(reader);
-    if (ref.sign == Sign::keep) return;
-    emit({.kind = Kind::step, .op = Opcode::sign, .sign = ref.sign});
+  /// Brings a value into the accumulator.
+  void load(int value) {
+    if (value == held_) return;
+    if (held_ >= kMaxInputs && last_reader_[held_] >= now_) save();
+    emit(reading(Kind::load, value));
+    held_ = value;
+  }
+
+  /// The same for an operand that the step is about to overwrite, with its sign action.
+  void consume(Ref ref, bool is_read_twice = false) {
+    load(source(ref));
+    if (held_ >= kMaxInputs && (is_read_twice || last_reader_[held_] > now_)) save();
+    if (ref.sign != Sign::keep) emit({.kind = Kind::step, .op = Opcode::sign, .sign = ref.sign});
     held_ = kNone;
   }
 
@@ -126,16 +125,14 @@ class Chain::Compiler {
   Instruction prepare_pair(const Step& step) {
     const bool reversed = source(step.b) == held_;
     const Ref first = reversed ? step.b : step.a, second = reversed ? step.a : step.b;
-    // If both operands are one value, it must be saved before the first changes it.
-    load(first, source(first) == source(second) ? now_ : now_ + 1);
+    consume(first, source(first) == source(second));
     Instruction instruction;
     if (second.sign == Sign::keep) {
       instruction = reading(Kind::step, source(second));
       instruction.reversed = reversed;
     } else {  // Only the accumulator can change a sign, so the two change places.
       const int slot = spill();
-      held_ = kNone;
-      load(second);
+      consume(second);
       slots_in_use_ &= ~(1U << slot);
       instruction = on_slot(Kind::step, slot);
       instruction.reversed = !reversed;
@@ -145,7 +142,7 @@ class Chain::Compiler {
 
   void compute(const Step& step) {
     const bool is_unary = traits_of(step.op).operands == 1;
-    if (is_unary) load(step.a, now_ + 1);
+    if (is_unary) consume(step.a);
     Instruction instruction = is_unary ? Instruction{Kind::step} : prepare_pair(step);
     instruction.op = step.op;
     if (rounds(step.op) || step.op == Opcode::encode) instruction.rounding = step.to;

@@ -1,5 +1,7 @@
 // The accumulator machine of chain.h.
 
+#include <cstdlib>
+
 #include "cpu/chain.h"
 #include "cpu/targets.h"
 
@@ -167,11 +169,14 @@ class Strip {
       case sign:
         return each([f = on_floats(FloatSign<int32_t>(instruction.sign))](Floats x, int)
                         HWY_ATTR { return f(x); });
-      default:  // A cast. Its NaNs, unlike those of bfloat16 arithmetic, may have any bits.
+      case encode:  // A cast. Its NaNs, unlike those of bfloat16 arithmetic, may have any bits.
         if (instruction.rounding != DType::bfloat16) break;
         each([](Floats x, int) HWY_ATTR {
           return hn::IfThenElse(hn::IsNaN(x), hn::BitCast(kFloats, splat<int32_t>(0x7FC0'0000)), x);
         });
+        break;
+      default:
+        std::abort();
     }
     if (instruction.rounding == DType::bfloat16) {
       each([](Floats x, int) HWY_ATTR { return round_to_bfloat16(x); });

@@ -129,14 +129,17 @@ Route choose_map(const Plan& plan, Mover& mover) {
   return is_small(plan) ? Route::small : Route::tiles;
 }
 
+/// Whether a small plan has one reduced loop, whose indices are the positions.
+bool is_small_search(const Plan& plan) {
+  const int64_t *const strides = plan.out.stride, *const end = strides + plan.rank;
+  return plan.size() <= kTinySearchElements && !overrides.no_fast_paths && is_small(plan) &&
+         std::count(strides, end, 0) == 1 &&
+         plan.position.stride[std::find(strides, end, 0) - strides] == 1;
+}
+
 Route choose_reduction(const Plan& plan) {
-  if (plan.program.finds_position) {
-    const bool is_tiny =
-        plan.size() <= kTinySearchElements && is_small(plan) && !overrides.no_fast_paths;
-    return is_tiny && std::count(plan.out.stride, plan.out.stride + plan.rank, 0) == 1
-               ? Route::search_small
-               : Route::search;
-  }
+  if (plan.program.finds_position)
+    return is_small_search(plan) ? Route::search_small : Route::search;
   if (overrides.no_fast_paths) return Route::reduce_tiles;
   if (is_small(plan)) return Route::reduce_small;
   if (plan.out.is_packed() && plan.program.num_steps == 0 && plan.out.stride[plan.rank - 1] == 0 &&
@@ -195,7 +198,7 @@ Route noted(Route route) {
 void run(Plan& first, Plan& second) {
   if (first.reduces() && have_the_same_loops(first, second)) {
     const Route route = choose_reduction(first);
-    if (route >= Route::reduce_pairs && choose_reduction(second) == route) {
+    if (route != Route::reduce_small && choose_reduction(second) == route) {
       return reduce_together(first, second, noted(route));
     }
   }

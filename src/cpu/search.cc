@@ -22,8 +22,10 @@ int longest_loop(const Plan& plan, bool only_reduced) {
 /// moves inside it, and tiles are transposed as they are read. Returns whether it did.
 bool lengthen_inner_loop(Plan& plan) {
   const int inner = plan.rank - 1, longest = longest_loop(plan, false);
-  const bool joins_rows = plan.rank == 2 && plan.out.stride[0] == 0 && plan.out.stride[1] != 0;
-  if (longest == inner || joins_rows || plan.size() <= kTinySearchElements ||
+  // The short rows of one matrix can be joined instead.
+  const bool is_down_a_matrix =
+      plan.rank == 2 && plan.out.stride[0] == 0 && plan.out.stride[1] != 0;
+  if (longest == inner || is_down_a_matrix || plan.size() <= kTinySearchElements ||
       plan.extent[inner] * lane_bytes(plan.program.dtype) >= kTransposedSearchBytes) {
     return false;
   }
@@ -46,7 +48,7 @@ struct Job {
   const Plan& plan;
   const bool transposes;
   const int inner = plan.rank - 1;
-  /// If several loops are reduced, all are, and the inner one is searched.
+  /// A plan of one output may have several reduced loops. Any other plan has only one.
   const int searched = plan.size(plan.out) == 1 ? inner : longest_loop(plan, true);
   const bool in_place =
       plan.program.num_steps == 0 && !plan.in[0].is_packed() && plan.in[0].stride[inner] == 1;
@@ -59,11 +61,10 @@ struct Job {
     const int buffers = plan.num_inputs + plan.program.num_buffers + 1;
     const int64_t share =
         threads == 1 ? plan.size() : static_cast<int64_t>(plan.size() * kInPlaceShare / threads);
-    const int64_t budget = std::max<int64_t>(
-        1, in_place ? std::min(share, kInPlaceSearchBytes / width)
-                    : std::min(share, std::min(transposes ? kTileBytes : kSearchTileBytes,
-                                               Scratch::kTileSpace / buffers) /
-                                          width));
+    const int64_t buffered =
+        std::min(transposes ? kTileBytes : kSearchTileBytes, Scratch::kTileSpace / buffers);
+    const int64_t budget =
+        std::clamp<int64_t>(share, 1, (in_place ? kInPlaceSearchBytes : buffered) / width);
     const auto widen = [&](int axis, int64_t most) {
       const int64_t others = shape.elements / shape.size[axis];
       if (axis != searched)
@@ -159,15 +160,23 @@ class Searcher {
     other_loops(tile, strides, loops);
     const std::byte* const end =
         from.data + (loops.reach().second + std::max<int64_t>((depth - 1) * pitch, 0)) * width;
-    const int batch = job_.searched != job_.inner && loops[0].from == 1 ? 1 : 0;
-    Fold f = {nullptr,           from.data, end,   loops[batch].extent,
-              loops[batch].from, depth,     pitch, batch == 1 ? loops[0].extent : 1,
-              from.ahead};
-    const bool joins_rows = batch == 1 && loops.rank == 1 && pitch == f.columns &&
-                            2 * pitch * width <= kJoinedRowBytes &&
-                            depth * pitch * width >= kLeastFoldBytes;
-    if (joins_rows) return search_joined_rows(f, found);
-    loops.each(batch + 1, 1, [&](Loops::Offsets at) {
+    // The kernel takes one or two of the loops: any dense columns, and then a batch.
+    const bool has_columns = job_.searched != job_.inner && loops[0].from == 1;
+    const Loops::Axis batch = loops[has_columns ? 1 : 0];
+    Fold f = {.from = from.data,
+              .from_end = end,
+              .batch = batch.extent,
+              .batch_stride = batch.from,
+              .depth = depth,
+              .depth_stride = pitch,
+              .columns = has_columns ? loops[0].extent : 1,
+              .ahead = from.ahead};
+    const bool is_dense_matrix = has_columns && loops.rank == 1 && pitch == f.columns;
+    if (is_dense_matrix && 2 * pitch * width <= kJoinedRowBytes &&
+        depth * pitch * width >= kLeastFoldBytes) {
+      return search_joined_rows(f, found);
+    }
+    loops.each(has_columns ? 2 : 1, 1, [&](Loops::Offsets at) {
       f.from = from.data + at.from * width;
       run_kernel(f, found, at.to);
     });

@@ -8,6 +8,11 @@
 namespace ndops {
 namespace {
 
+std::optional<Extremum> extremum_at(const Builtin& op, size_t operand) {
+  const auto* elementwise = dynamic_cast<const Elementwise*>(&op);
+  return elementwise != nullptr ? elementwise->extremum_at(operand) : std::nullopt;
+}
+
 /// Runs the operator with its inputs in `dtype`.
 Tensor apply_in(DType dtype, const Builtin& op, Args args, size_t result) {
   ElementBits elements[kMaxOperands];
@@ -15,7 +20,8 @@ Tensor apply_in(DType dtype, const Builtin& op, Args args, size_t result) {
   const View* inputs[kMaxOperands];
   for (size_t i = 0; i < op.num_inputs; ++i) {
     const DType own = i < op.num_conditions ? DType::bool_ : dtype;
-    elements[i] = to_element(number_in(*args.tensors[i]), own, {op.info.function});
+    elements[i] =
+        to_element(number_in(*args.tensors[i]), own, {op.info.function}, extremum_at(op, i));
     inputs[i] = &(views[i] = View(static_cast<void*>(&elements[i]), own, {}));
   }
   args.tensors = {inputs, op.num_inputs};
@@ -45,7 +51,12 @@ std::variant<Number, Tensor> apply_to_numbers(const Operator& op, const Args& ar
          op.info.function);
   }
   DType widest = DType::int64;  // Of int64, uint64 and float64, which DType has in that order.
-  for (const View* x : args.tensors) widest = std::max(widest, x->dtype);
+  for (size_t i = 0; i < op.num_inputs; ++i) {
+    const View& x = *args.tensors[i];
+    // A bound that is none leaves an integer exact.
+    if (i == 0 || !always_loses(number_in(x), extremum_at(*builtin, i)))
+      widest = std::max(widest, x.dtype);
+  }
   if (!op.result_dtype(widest, args.dtype)) widest = DType::float64;  // As Python's 1 / 3 is.
   const Tensor y = apply_in(widest, *builtin, args, result);
   if (op.has(Param::Kind::dtype) || bits(y.dtype) != 64) return y;

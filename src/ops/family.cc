@@ -54,8 +54,10 @@ DType Builtin::promote_inputs(const Args& args) const {
                           info.params[i].label(), name(args.tensors[i]->dtype));
   }
   if (dtypes.empty()) {
-    fail(Error::Kind::value, "{}: a number needs a tensor beside it to take its dtype from",
-         info.function);
+    fail(Error::Kind::value, "{}: a number needs a tensor beside it to take its dtype from{}",
+         info.function,
+         num_conditions > 0 ? "; the condition does not count, so give one of the choices a dtype"
+                            : "");
   }
   fail(Error::Kind::dtype,
        "{}: {}, and neither holds every value of the other; use cast to make them the same",

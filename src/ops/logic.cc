@@ -20,25 +20,25 @@ class Logical final : public Elementwise {
   Extremum which_;
 };
 
-constexpr Logical kLogicalAnd(Extremum::minimum,
-                              {"LogicalAnd", "logical_and",
-                               "Whether both of each pair are true, with broadcasting",
-                               R"(Any number but zero is true.
+constexpr Logical kLogicalAnd(
+    Extremum::minimum,
+    {"LogicalAnd", "logical_and", "Whether both of each pair are true, with broadcasting",
+     R"(The operands meet in one dtype, as for `add`, and any value but zero is true.
 
 >>> ndops.logical_and(numpy.array([0, 2]), 1)
 array([False,  True])
 )",
-                               kBinary});
+     kBinary});
 
-constexpr Logical kLogicalOr(Extremum::maximum,
-                             {"LogicalOr", "logical_or",
-                              "Whether either of each pair is true, with broadcasting",
-                              R"(Any number but zero is true.
+constexpr Logical kLogicalOr(
+    Extremum::maximum,
+    {"LogicalOr", "logical_or", "Whether either of each pair is true, with broadcasting",
+     R"(The operands meet in one dtype, as for `add`, and any value but zero is true.
 
 >>> ndops.logical_or(numpy.array([0, 2]), 0)
 array([False,  True])
 )",
-                              kBinary});
+     kBinary});
 
 class Bitwise final : public Elementwise {
  public:

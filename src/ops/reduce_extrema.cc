@@ -55,13 +55,14 @@ constexpr Output kBothOutputs[] = {{"min", "reduce_min"}, {"max", "reduce_max"}}
 
 constexpr struct MinMax final : Reduction {
   constexpr MinMax()
-      : Reduction({"MinMax", "minmax", "The smallest and the largest element along some axes",
-                   R"(It gives what `reduce_min` and `reduce_max` do, in one pass.
+      : Reduction(
+            {"MinMax", "minmax", "The smallest and the largest element along some axes",
+             R"(It gives what `reduce_min` and `reduce_max` do. A direct call on the CPU reads `x` once.
 
 >>> ndops.minmax(numpy.array([[1, 9], [4, 3]]), 1)
 (array([1, 3]), array([9, 4]))
 )",
-                   kMinMaxParams, kBothOutputs}) {}
+             kMinMaxParams, kBothOutputs}) {}
 
   std::optional<DType> result_dtype(DType x, DType) const override { return if_real(x); }
   Grouping grouping(const Args& args, Ints x) const override {

@@ -29,7 +29,7 @@ Value Builder::predicate(Opcode op, Value a, Value b, bool negated) {
     return {append({.op = op, .from = dtype, .to = DType::bool_, .negated = negated}, a, b, a),
             DType::bool_};
   }
-  // The parts' two bytes are zero if the predicate holds for neither, or its opposite does.
+  // Each part gives a byte, and "either" is that the pair is nonzero. "Both" is "neither fails".
   const bool needs_both = op == Opcode::equal || op == Opcode::is_zero;
   const Value parts = {
       append({.op = op, .from = dtype, .to = DType::uint16, .negated = needs_both}, a, b, a),

@@ -70,6 +70,10 @@ def test_two_results():
     assert_array_equal([np.load("low.npy"), np.load("high.npy")], [X.min(0), X.max(0)])
 
 
+def test_two_results_cannot_share_a_file():
+    assert "twice" in refusal("run minmax x=x.npy -o y.npy -o ./y.npy", status=2)
+
+
 def test_it_reports_the_result():
     result = ndops("run ReduceMax x=x.npy axes=1 -o y.npy")
     assert result.stdout == "ReduceMax: float32 (4, 6) -> y.npy\n"

@@ -157,6 +157,22 @@ TEST(Operators, ASearchFindsTheFirstWinner) {
   EXPECT_TRUE(holds(f(tensor_of(int8, {3, -128, -2})), {21}));
 }
 
+TEST(Operators, ASearchOfAllElementsCountsThoseThatABroadcastRepeats) {
+  for (const int64_t rows : {3, 3000}) {
+    std::vector<Value> values(rows, 0);
+    values[rows - 2] = 5;
+    const Tensor x = tensor_of(float32, values);
+    EXPECT_TRUE(holds(argmax(View(x.data, float32, {rows, 4}, {1, 0})), {Value(4 * (rows - 2))}));
+    EXPECT_TRUE(holds(argmax(View(x.data, float32, {4, rows}, {0, 1})), {Value(rows - 2)}));
+  }
+}
+
+TEST(Operators, AMissingBoundLeavesAPlainIntegerExact) {
+  const Fused f = fuse([](const Expr& a, const Expr& number) { return a + clip(number, 0); });
+  constexpr int64_t kOdd = (int64_t{1} << 53) + 1;
+  EXPECT_TRUE(holds(f(tensor_of(int64, {0}), Scalar(kOdd)), {kOdd}));
+}
+
 TEST(Operators, StridedSliceAndTranspose) {
   const Tensor x = matrix(int16, 2, {1, 2, 3, 4, 5, 6}), out(int16, {3, 2});
   EXPECT_TRUE(holds(strided_slice(x, {-1}, {99}), {4, 5, 6}));
