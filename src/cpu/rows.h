@@ -18,7 +18,12 @@ class RowRunner {
   }
   /// The elements in a block.
   static int64_t block_for(const Plan& plan, Level level) {
-    return lanes_in(level == Level::memory ? kStreamedBlockBytes : kBlockBytes, plan.widest_lane());
+    const bool is_one_cast =
+        plan.program.num_steps == 2 && plan.program.steps[1].op == Opcode::encode;
+    const int64_t bytes = is_one_cast              ? kCastBlockBytes
+                          : level == Level::memory ? kStreamedBlockBytes
+                                                   : kBlockBytes;
+    return lanes_in(bytes, plan.widest_lane());
   }
 
   /// `interpreter` was made for `block` elements, and those scalars.

@@ -65,6 +65,8 @@ inline constexpr int64_t kTinyElements = 2048, kTinyCopyBytes = 32 << 10;
 inline constexpr int64_t kDenseGrain = 256;
 /// The size of each buffer between steps. Reads and writes overlap better with a smaller one.
 inline constexpr int64_t kBlockBytes = 4 << 10, kStreamedBlockBytes = 2 << 10;
+/// The two halves of a cast take 10 ns each to start, and split a block into pieces by themselves.
+inline constexpr int64_t kCastBlockBytes = 8 << 10;
 /// Shorter rows are gathered into tiles, so that each step has enough to do. Threads take longer
 /// ones in tiles of this size.
 inline constexpr int64_t kLeastBlockBytes = 1 << 10, kRowsTileBytes = 128 << 10;
