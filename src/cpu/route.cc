@@ -105,9 +105,10 @@ bool suits_a_table(const Plan& plan) {
 bool suits_blocks(const Plan& plan) {
   if (plan.rank == 1) return has_plain_rows(plan);
   // Tiles can stream short rows together, which matters more than gathering unless steps are many.
-  return has_long_plain_rows(plan, plan.extent[plan.rank - 1]) &&
-         (has_rows_to_stream(plan) || plan.program.num_steps >= kManySteps ||
-          !Traffic(plan).stream);
+  const int64_t length = plan.extent[plan.rank - 1];
+  return has_long_plain_rows(plan, length) &&
+         (length * plan.widest_lane() >= kStreamedRowBytes ||
+          plan.program.num_steps >= kManySteps || !Traffic(plan).stream);
 }
 
 /// `mover` is working space, and is left ready for `Route::windows`.
