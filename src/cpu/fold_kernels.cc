@@ -318,6 +318,81 @@ HWY_NOINLINE void fold_narrow_columns(const Fold f, const Key key) {
   }
 }
 
+/// Keys with no bias, so that NaNs lie at both ends and the lowest or the highest key keeps one.
+template <class T>
+struct Extremes {
+  Vec<T> low, high;
+
+  static HWY_INLINE Extremes none() {
+    return {splat<T>(hwy::LimitsMax<T>()), splat<T>(hwy::LimitsMin<T>())};
+  }
+  HWY_INLINE void offer(Vec<T> a, Vec<T> b) {
+    low = hn::Min(low, hn::Min(a, b));
+    high = hn::Max(high, hn::Max(a, b));
+  }
+};
+
+/// Each row is read as two streams, its halves.
+template <class T>
+HWY_NOINLINE void keep_extremes_of_rows(const Fold f, const OrderKey<T> key) {
+  const int64_t bytes = f.depth * sizeof(T), pitch = f.batch_stride * int64_t{sizeof(T)};
+  const int64_t half = std::max((f.depth + 1) / 2 * int64_t{sizeof(T)}, kVector),
+                second = bytes - half;
+  const Ahead ahead(half, f.batch > 1 ? pitch : bytes, f.ahead / 2);
+  for (int64_t row = 0; row < f.batch; ++row) {
+    auto found = Extremes<T>::none();
+    const std::byte* const from = f.from + row * pitch;
+    const auto read = [&](int64_t at) HWY_ATTR {
+      prefetch(from, ahead(at));
+      prefetch(from + second, ahead(at));
+      found.offer(key(load<T>(from + at)), key(load<T>(from + second + at)));
+    };
+    for (int64_t at = 0; at < half - kVector; at += kVector) read(at);
+    read(half - kVector);
+    store(key.lane(found.low), f.keys + 2 * row * kVector);
+    store(key.lane(found.high), f.keys + (2 * row + 1) * kVector);
+  }
+}
+
+/// Four rows at a time, a quarter of the depth apart, as in `fold_wide_columns`.
+template <class T>
+HWY_NOINLINE void keep_extremes_of_columns(const Fold f, const OrderKey<T> key) {
+  const int64_t bytes = f.columns * sizeof(T), last = bytes - kVector, quarter = (f.depth + 3) / 4;
+  const int64_t pitch = f.depth_stride * int64_t{sizeof(T)};
+  const Ahead ahead(bytes, pitch, kAheadOfStream);
+  for (int64_t item = 0; item < f.batch; ++item) {
+    std::byte *const lows = f.keys + 2 * item * bytes, *const highs = lows + bytes;
+    const std::byte* const first = f.from + item * f.batch_stride * int64_t{sizeof(T)};
+    // The last vector overlaps the one before it, so it waits in registers.
+    auto tail = Extremes<T>::none();
+    for (int64_t row = 0; row < quarter; ++row) {
+      const auto read = [&](Extremes<T>& found, int64_t at) HWY_ATTR {
+        const auto keys = [&](int64_t i) HWY_ATTR {
+          const std::byte* const from =
+              first + (std::min(i * quarter, f.depth - quarter) + row) * pitch;
+          prefetch(from, ahead(at));
+          return key(load<T>(from + at));
+        };
+        found.offer(keys(0), keys(1));
+        found.offer(keys(2), keys(3));
+      };
+      const auto write = [&](const Extremes<T>& found, int64_t at) HWY_ATTR {
+        const bool is_final = row + 1 == quarter;
+        store(is_final ? key.lane(found.low) : found.low, lows + at);
+        store(is_final ? key.lane(found.high) : found.high, highs + at);
+      };
+      for (int64_t at = 0; at < last; at += kVector) {
+        auto found =
+            row == 0 ? Extremes<T>::none() : Extremes<T>{load<T>(lows + at), load<T>(highs + at)};
+        read(found, at);
+        write(found, at);
+      }
+      read(tail, last);
+      if (row + 1 == quarter) write(tail, last);
+    }
+  }
+}
+
 template <class T, class Key>
 HWY_INLINE void fold_with(const Fold& f, const Key& key) {
   if (f.columns >= kLanes<T>) return fold_wide_columns<T>(f, key);
@@ -347,6 +422,15 @@ void fold(const Fold& f, const Keying& keying, int width) {
   });
 }
 
+void keep_extremes(const Fold& f, DType dtype) {
+  Order order = order_of(Extremum::maximum, dtype);
+  order.bias = 0;
+  with_lane(lane_bytes(dtype), [&]<class T>(T) HWY_ATTR {
+    const OrderKey<T> key(order);
+    f.columns == 1 ? keep_extremes_of_rows<T>(f, key) : keep_extremes_of_columns<T>(f, key);
+  });
+}
+
 }  // namespace ndops::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -356,6 +440,7 @@ namespace ndops::cpu {
 void fold(const Fold& f, const Keying& keying, int width) {
   NDOPS_DISPATCH(fold, f, keying, width);
 }
+void keep_extremes(const Fold& f, DType dtype) { NDOPS_DISPATCH(keep_extremes, f, dtype); }
 
 }  // namespace ndops::cpu
 #endif

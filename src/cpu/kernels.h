@@ -169,6 +169,11 @@ struct Fold {
 
 void fold(const Fold& f, const Keying& keying, int width);
 
+/// Shortens the depth to the elements that can be its minimum or its maximum, and writes them to
+/// `keys` as lanes: two rows of columns, or two vectors for a dense row. The columns, or that row,
+/// must fill a vector.
+void keep_extremes(const Fold& f, DType dtype);
+
 // Searches (search_kernels.cc).
 
 /// For each key that a fold would give: the first d that has the extremum, in `indices`, and an

@@ -148,19 +148,22 @@ class Folder {
   void begin(const Tile& tile) { out_ = writer_.begin(tile); }
 
   void add(const Tile& tile, bool merge) {
-    const auto fold_from = [&](const Input& from, const int64_t* strides, Sign sign) {
-      Loops loops;
-      reduction_loops(plan_, tile.extent(), strides, loops);
-      fold_box(loops, width_, from, source_.keying(plan_, sign), merge ? more_ : keys_, stages_);
-      if (std::exchange(merge, true)) load(more_, true);
-    };
     for (const Ref& term : std::span(source_.terms, source_.num_terms)) {
       const Operand& x = plan_.in[term.value];
-      fold_from({x.data + tile.offset(x) * width_, ahead_, level_}, x.stride, term.sign);
+      add_box({x.data + tile.offset(x) * width_, ahead_, level_}, tile.extent(), x.stride,
+              term.sign, std::exchange(merge, true));
     }
     if (source_.in_place()) return;
     const Input lanes = evaluator_->evaluate(tile, {lanes_, tile.elements() * width_});
-    fold_from({lanes.data}, tile.dense(), plan_.program.result.sign);
+    add_box({lanes.data}, tile.extent(), tile.dense(), plan_.program.result.sign, merge);
+  }
+
+  void add_box(const Input& from, const int64_t* extent, const int64_t* strides, Sign sign,
+               bool merge) {
+    Loops loops;
+    reduction_loops(plan_, extent, strides, loops);
+    fold_box(loops, width_, from, source_.keying(plan_, sign), merge ? more_ : keys_, stages_);
+    if (merge) load(more_, true);
   }
 
   int64_t bytes() const { return out_.bytes; }
@@ -187,24 +190,84 @@ class Folder {
   std::optional<Evaluator> evaluator_;
 };
 
-/// Two reductions with the same tiles.
+/// The reduced loop that `keep_extremes` can shorten, if the plan is of one input read in place: a
+/// long inner loop, or a deep one outside wide columns.
+std::optional<int> loop_to_shorten(const Plan& plan, Route route) {
+  const int inner = plan.rank - 1;
+  if (route != Route::reduce_in_place || plan.program.num_steps > 0 ||
+      plan.program.result.sign != Sign::keep || plan.in[0].stride[inner] != 1) {
+    return std::nullopt;
+  }
+  const int64_t bytes = plan.extent[inner] * lane_bytes(plan.out.dtype);
+  if (plan.out.stride[inner] == 0)
+    return bytes >= kShortenedRowBytes ? std::optional(inner) : std::nullopt;
+  const bool is_deep = plan.out.stride[inner - 1] == 0 && plan.extent[inner - 1] >= kShortenedDepth;
+  return is_deep && bytes >= kLine ? std::optional(inner - 1) : std::nullopt;
+}
+
+/// Two reductions with the same tiles. Where it can, one kernel first drops the elements that
+/// neither needs. Otherwise tiles are small, so that the second reduction finds them in L1.
 struct TwoJobs {
   using Space = Scratch;  // The second plan has taken its room on the stack.
 
+  std::optional<int> shortened;
   Job first, second;
 
+  TwoJobs(Plan& a, Plan& b, Route route)
+      : shortened(loop_to_shorten(a, route)),
+        first(a, route, shortened ? kInPlaceTileBytes : kTwiceReadTileBytes),
+        second(b, route, shortened ? kInPlaceTileBytes : kTwiceReadTileBytes) {}
+
+  /// The steps that the shortened loop is left with.
+  int64_t short_extent() const {
+    return *shortened == first.plan.rank - 1
+               ? lanes_in(2 * vector_bytes(), lane_bytes(first.plan.out.dtype))
+               : 2;
+  }
+
   struct Worker {
+    const TwoJobs& jobs;
     Folder first, second;
+    std::byte* extremes = nullptr;
 
     Worker(const TwoJobs& jobs, Scratch& scratch)
-        : first(jobs.first, scratch), second(jobs.second, scratch) {}
+        : jobs(jobs), first(jobs.first, scratch), second(jobs.second, scratch) {
+      if (!jobs.shortened) return;
+      const TileShape& shape = jobs.first.shape;
+      const int64_t depth = shape.size[*jobs.shortened];
+      extremes = scratch.take(shape.elements / depth * std::min(depth, jobs.short_extent()) *
+                              lane_bytes(jobs.first.plan.out.dtype));
+    }
     void begin(const Tile& tile) {
       first.begin(tile);
       second.begin(tile);
     }
     void add(const Tile& tile, bool merge) {
-      first.add(tile, merge);
-      second.add(tile, merge);
+      const Plan& plan = jobs.first.plan;
+      const int inner = plan.rank - 1, axis = jobs.shortened.value_or(0),
+                width = lane_bytes(plan.out.dtype);
+      if (!jobs.shortened || tile.extent()[axis] <= jobs.short_extent() ||
+          tile.extent()[inner] * width < kLine) {
+        first.add(tile, merge);
+        return second.add(tile, merge);
+      }
+      const Operand& x = plan.in[0];
+      int64_t extent[kMaxAxes], dense[kMaxAxes];
+      Loops batches;
+      for (int64_t i = inner, count = 1; i >= 0; count *= extent[i--]) {
+        extent[i] = i == axis ? jobs.short_extent() : tile.extent()[i];
+        dense[i] = count;
+        if (i < axis) batches.add(extent[i], count, x.stride[i]);
+      }
+      const std::byte* const from = x.data + tile.offset(x) * width;
+      batches.each(1, width, [&](Loops::Offsets at) {
+        keep_extremes({extremes + at.to, from + at.from, nullptr, batches[0].extent,
+                       batches[0].from, tile.extent()[axis], x.stride[axis],
+                       axis == inner ? 1 : extent[inner], jobs.first.traffic.ahead},
+                      plan.out.dtype);
+      });
+      first.add_box({extremes}, extent, dense, Sign::keep, merge);
+      second.add_box({extremes}, extent, dense, Sign::keep, merge);
     }
     void save(std::byte* to) const {
       first.save(to);
@@ -237,7 +300,7 @@ void reduce(Plan& plan, Route route) {
 }
 
 void reduce_together(Plan& first, Plan& second, Route route) {
-  const TwoJobs jobs = {{first, route, kTwiceReadTileBytes}, {second, route, kTwiceReadTileBytes}};
+  const TwoJobs jobs(first, second, route);
   const Job& job = jobs.first;
   Reducer(jobs, first, job.shape, job.traffic.effort, job.threads).run(2 * job.key_bytes);
 }

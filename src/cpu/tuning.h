@@ -141,6 +141,8 @@ inline constexpr int64_t kHalvedBytes = 4 << 10;
 inline constexpr int64_t kBandBytes = 2 << 10;
 /// A tile that two reductions read in turn stays in L1.
 inline constexpr int64_t kTwiceReadTileBytes = 32 << 10;
+/// From these, a row or a depth is first shortened to its extremes.
+inline constexpr int64_t kShortenedRowBytes = 768, kShortenedDepth = 16;
 
 // Searches.
 

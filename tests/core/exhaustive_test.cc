@@ -183,6 +183,23 @@ TEST(Exhaustive, AWinnerAtEveryPosition) {
   }
 }
 
+// Long rows and deep columns are first shortened to the elements that either result needs.
+TEST(Exhaustive, BothExtremaOfLongRowsAndDeepColumns) {
+  verify::Random random(next_seed());
+  for (DType dtype : all_dtypes().first(static_cast<int>(DType::complex32))) {
+    for (const List& axes : {List{1}, List{2}, List{0, 2}}) {
+      const List shape = {2, random.between(16, 23), 6400 / bits(dtype) + random.between(0, 70)};
+      Array x{dtype, shape, std::vector<Code>(verify::product(shape), code_of(dtype, 1))};
+      for (Code code : edge_values(random, dtype, {40}).codes) {
+        x.codes[random.between(0, std::ssize(x.codes) - 1)] = code;
+      }
+      x.codes.front() = verify::lowest_code(dtype);
+      x.codes.back() = verify::highest_code(dtype);
+      EXPECT_TRUE(passes("MinMax", {x}, {.lists = {axes}}));
+    }
+  }
+}
+
 /// A call whose `out` is one of its inputs, a matrix, or that input moved on by one element. The
 /// rows may have gaps between them, and the other inputs may be broadcast.
 Case over_an_input(verify::Random& random, const verify::Signature& signature) {
