@@ -12,11 +12,9 @@ target_link_libraries(ndops_static PRIVATE deps::hwy deps::fmt deps::json Thread
                       ${CMAKE_DL_LIBS})
 set_source_files_properties(core/version.cc PROPERTIES
                             COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
-file(GLOB call_path CONFIGURE_DEPENDS ops/*.cc plan/*.cc fuse/*.cc)
-set_source_files_properties(${call_path} core/layout.cc core/number.cc core/tensor.cc cpu/blocks.cc cpu/chain.cc
-                            cpu/dense.cc
-                            cpu/folds.cc cpu/map.cc cpu/mover.cc cpu/reduce.cc cpu/route.cc
-                            cpu/search.cc cpu/small.cc cpu/tile_io.cc cpu/tiles.cc cpu/traffic.cc cpu/windows.cc
+file(GLOB call_path CONFIGURE_DEPENDS ops/*.cc plan/*.cc fuse/*.cc cpu/*.cc)
+list(FILTER call_path EXCLUDE REGEX "_kernels\\.cc$")
+set_source_files_properties(${call_path} core/layout.cc core/number.cc core/tensor.cc
                             PROPERTIES COMPILE_OPTIONS "${NDOPS_CALL_PATH_OPTIONS}")
 # The first two let the cast rules vectorise; the third keeps their products and sums apart.
 set_source_files_properties(cpu/cast_kernels.cc PROPERTIES

@@ -33,9 +33,9 @@ struct Instruction {
   DType dtype;
   bool is_scalar;  ///< The port is one float32.
   Opcode op;
-  DType rounding = DType::float32;
-  bool reversed;  ///< The accumulator is the step's second operand.
-  Sign sign;      ///< For `Opcode::sign`.
+  DType rounding;  ///< Of a step's result, if this is a float of 16 bits.
+  bool reversed;   ///< The accumulator is the step's second operand.
+  Sign sign;       ///< For `Opcode::sign`.
 };
 
 /// Runs instructions on `count` elements. `out`, which is one of the ports, decides where strips

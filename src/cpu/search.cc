@@ -18,14 +18,11 @@ int longest_loop(const Plan& plan, bool only_reduced) {
   return best;
 }
 
-/// The kernels need an inner loop that fills their vectors. If it is too short, the longest loop
-/// moves inside it, and tiles are transposed as they are read. Returns whether it did.
+/// Rows that are too short for the kernels get the longest loop moved inside them, so that tiles
+/// are transposed as they are read. Returns whether that happened.
 bool lengthen_inner_loop(Plan& plan) {
   const int inner = plan.rank - 1, longest = longest_loop(plan, false);
-  // The short rows of one matrix can be joined instead.
-  const bool is_down_a_matrix =
-      plan.rank == 2 && plan.out.stride[0] == 0 && plan.out.stride[1] != 0;
-  if (longest == inner || is_down_a_matrix || plan.size() <= kTinySearchElements ||
+  if (longest == inner || plan.out.stride[inner] != 0 || plan.size() <= kTinySearchElements ||
       plan.extent[inner] * lane_bytes(plan.program.dtype) >= kTransposedSearchBytes) {
     return false;
   }

@@ -152,7 +152,7 @@ inline constexpr int64_t kSearchStripBytes = 4 << 10, kMostCandidates = 4096;
 inline constexpr int64_t kInPlaceSearchBytes = 4 << 20, kSearchTileBytes = 32 << 10;
 /// Up to this many elements are searched as they lie.
 inline constexpr int64_t kTinySearchElements = 512;
-/// In more, rows or columns shorter than this are transposed first.
+/// In more, rows shorter than this are transposed first.
 inline constexpr int64_t kTransposedSearchBytes = 32;
 /// Longer rows are searched one at a time.
 inline constexpr int64_t kLongSearchRowBytes = 2 << 10;
