@@ -6,6 +6,7 @@ if(NOT GTest_FOUND)
   FetchContent_Declare(googletest GIT_REPOSITORY https://github.com/google/googletest.git
                        GIT_TAG v1.15.2 GIT_SHALLOW ON SYSTEM)
   FetchContent_MakeAvailable(googletest)
+  set_target_properties(gtest gtest_main PROPERTIES COMPILE_WARNING_AS_ERROR OFF)  # Not ours to fix.
 endif()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

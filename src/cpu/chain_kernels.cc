@@ -54,6 +54,11 @@ class Strip {
  public:
   static constexpr int64_t kElements = kVectors * kLanes<float>;
 
+  HWY_INLINE Strip() {
+    HWY_UNROLL(16)
+    for (int i = 0; i < kVectors; ++i) v_[i] = hn::Zero(kFloats);
+  }
+
   HWY_INLINE void run(const Instruction& instruction, const Port& port, int64_t first,
                       int64_t count, bool streams) {
     std::byte* const start = port.data + first * port.width;
@@ -185,7 +190,7 @@ class Strip {
     }
   }
 
-  Floats v_[kVectors] = {};
+  Floats v_[kVectors];
 };
 
 /// Runs strips from element `first`, as many as fit before `end`, and returns where it stopped.

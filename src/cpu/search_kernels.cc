@@ -66,7 +66,7 @@ HWY_NOINLINE void keep_better(int64_t* __restrict keys, int64_t* __restrict indi
                               const T* __restrict key, const T* __restrict step, int64_t columns,
                               int64_t first_row) {
   for (int64_t i = 0; first_row == 0 && i < columns; ++i) {
-    keys[i] = key[i];
+    keys[i] = key[i];  // NOLINT(bugprone-signed-char-misuse): a key is signed.
     indices[i] = step[i] - kFirstStep<T>;
   }
   for (int64_t i = 0; first_row > 0 && i < columns; ++i) {
@@ -109,8 +109,9 @@ HWY_NOINLINE void search_long_rows(const Search f, const Key key) {
       const auto winners = hn::Eq(best.key, top);
       const Vec<T> first =
           hn::MinOfLanes(d, hn::IfThenElse(winners, best.step, splat<T>(hwy::LimitsMax<T>())));
-      const size_t vector = std::min(start + (hn::GetLane(first) - kFirstStep<T>)*kVector, last);
-      keys[row] = hn::GetLane(top);
+      const int64_t steps = hn::GetLane(first) - kFirstStep<T>;
+      const size_t vector = std::min(start + steps * kVector, last);
+      keys[row] = hn::GetLane(top);  // NOLINT(bugprone-signed-char-misuse): a key is signed.
       f.indices[row] = vector / sizeof(T) +
                        hn::FindKnownFirstTrue(d, hn::And(winners, hn::Eq(best.step, first)));
     }
