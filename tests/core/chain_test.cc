@@ -63,7 +63,7 @@ Node random_steps(verify::Random& random, std::vector<Node> nodes) {
       nodes.push_back(step(random.pick(kBinary), inputs));
     }
   }
-  const Node last = nodes.back();
+  Node last = nodes.back();
   if (random.one_in(2)) return last;
   if (random.one_in(2)) return step("SelectV2", {step("Less", {last, earlier()}), last, earlier()});
   return step(random.one_in(2) ? "ReduceMin" : "ArgMaxV2", {last},
