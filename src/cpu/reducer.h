@@ -58,8 +58,6 @@ class Reducer {
               static_cast<int>(std::min<int64_t>(threads_, Scratch::kTileSpace / slot)));
     Scratch shared;
     std::byte* const partials = shared.take(work.parts() * slot);
-    Tile start(plan_, tiling_);
-    start.seek(first);
     work.run([&, first, partials, slot](int part) {
       prefetch_job(plan_, work, job_, *this);
       Scratch scratch;
@@ -74,10 +72,18 @@ class Reducer {
       });
       worker.save(partials + part * slot);
     });
+    merge_partials(first, partials, slot, work.parts());
+  }
+
+  /// Out of line, so that its worker is not on the stack beneath the caller's other one.
+  [[gnu::noinline]] void merge_partials(int64_t first, const std::byte* partials, int64_t slot,
+                                        int parts) const {
+    Tile start(plan_, tiling_);
+    start.seek(first);
     Scratch scratch;
     Worker worker(job_, scratch);
     worker.begin(start);
-    for (int part = 0; part < work.parts(); ++part) worker.load(partials + part * slot, part > 0);
+    for (int part = 0; part < parts; ++part) worker.load(partials + part * slot, part > 0);
     worker.finish();
   }
 
