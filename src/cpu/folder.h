@@ -80,7 +80,7 @@ class Folder;
 /// A reduction, with its tiles chosen.
 struct FoldJob {
   using Worker = Folder;
-  using Space = StackScratch;
+  using Space = FoldScratch;
 
   const Plan& plan;
   const FoldSource source;

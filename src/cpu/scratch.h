@@ -55,12 +55,18 @@ class Scratch {
   int64_t mark_ = 0;
 };
 
-/// Enough stack for a small call to need no arena, and little enough for a thread of 64 KiB.
+template <size_t kBytes>
 struct StackSpace {
-  alignas(64) std::byte bytes[11 << 10];
+  alignas(64) std::byte bytes[kBytes];
 };
-struct StackScratch : private StackSpace, Scratch {
-  StackScratch() : Scratch(bytes) {}
+template <size_t kBytes>
+struct ScratchOnStack : private StackSpace<kBytes>, Scratch {
+  ScratchOnStack() : Scratch(this->bytes) {}
 };
+
+/// Enough stack for a small call to need no arena, and little enough for a thread of 64 KiB. Folds
+/// have fewer inputs than maps, and deeper calls beneath them.
+using StackScratch = ScratchOnStack<11 << 10>;
+using FoldScratch = ScratchOnStack<8 << 10>;
 
 }  // namespace ndops::cpu

@@ -52,7 +52,7 @@ void run_small(const Plan& plan) {
 
 void reduce_small(Plan& plan) {
   leave_a_keyable_sign(plan);
-  StackScratch scratch;
+  FoldScratch scratch;
   int64_t dense[kMaxAxes];
   const int width = lane_bytes(plan.out.dtype);
   const int64_t elements = dense_strides(plan, dense), bytes = elements * width;

@@ -74,6 +74,16 @@ TEST_P(Property, StaysBetweenGuardPages) {
 
 // The sanitizers' frames are larger.
 #if !defined(NDOPS_SANITIZED)
+// These outs merge their loops differently, so each result takes a pass, beneath both plans.
+TEST(SmallStack, HoldsMinmaxWithUnlikeOuts) {
+  on_stack_of(64 << 10, [] {
+    const Tensor x = reserve_zeros(DType::int16, {90, 100, 5}), low(DType::int16, {90, 100});
+    const Tensor high(DType::int16, {100, 90});
+    minmax(x, {2}, false, low, View(high.data, DType::int16, low.shape, {1, 90}));
+    EXPECT_TRUE(holds(absmax(high), {0}));
+  });
+}
+
 TEST_P(Property, FitsASmallStack) {
   on_stack_of(64 << 10, [] { check(100, {.max_bytes = 256 << 10}, kThreadCounts); });
 }
