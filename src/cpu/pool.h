@@ -19,7 +19,8 @@ int threads_for(int64_t bytes);
 /// sleeping thread delays nothing. An exception from any part comes out here.
 void run_parts(int parts, int64_t bytes, void (*body)(const void*, int), const void* context);
 
-/// `items` equal pieces of work that together move `bytes`, shared among `parts` threads.
+/// `items` equal pieces of work, shared among `parts` threads. Together they take as long as
+/// moving `bytes` does.
 ///
 /// Each thread has a range of its own, the same in every call, so that it finds its data in its own
 /// caches. In a long job, a thread that is done takes pieces from the others' ranges.

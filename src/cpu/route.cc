@@ -132,10 +132,9 @@ Route choose_map(const Plan& plan, Mover& mover) {
 
 /// Whether a small plan has one reduced loop, whose indices are the positions.
 bool is_small_search(const Plan& plan) {
-  const int64_t *const strides = plan.out.stride, *const end = strides + plan.rank;
   return plan.size() <= kTinySearchElements && !overrides.no_fast_paths && is_small(plan) &&
-         std::count(strides, end, 0) == 1 &&
-         plan.position.stride[std::find(strides, end, 0) - strides] == 1;
+         std::count(plan.out.stride, plan.out.stride + plan.rank, 0) == 1 &&
+         plan.position.stride[first_reduced_loop(plan)] == 1;
 }
 
 Route choose_reduction(const Plan& plan) {

@@ -37,6 +37,10 @@ inline const Operand& window_source(const Plan& plan, int side) {
   return plan.in[plan.is_copy() ? 0 : (side == 0 ? step.a : step.b).value];
 }
 bool can_reduce_in_place(const Plan& plan);
+/// The outermost loop that a reduction reduces.
+inline int first_reduced_loop(const Plan& plan) {
+  return std::find(plan.out.stride, plan.out.stride + plan.rank, 0) - plan.out.stride;
+}
 
 // The drivers.
 

@@ -9,11 +9,11 @@
 namespace ndops::cpu {
 namespace {
 
-int longest_loop(const Plan& plan, bool only_reduced) {
-  int best = -1;
-  for (int axis = 0; axis < plan.rank; ++axis) {
-    if (only_reduced && plan.out.stride[axis] != 0) continue;
-    if (best < 0 || plan.extent[axis] >= plan.extent[best]) best = axis;
+/// The innermost, where several are as long.
+int longest_loop(const Plan& plan) {
+  int best = 0;
+  for (int axis = 1; axis < plan.rank; ++axis) {
+    if (plan.extent[axis] >= plan.extent[best]) best = axis;
   }
   return best;
 }
@@ -21,7 +21,7 @@ int longest_loop(const Plan& plan, bool only_reduced) {
 /// Rows that are too short for the kernels get the longest loop moved inside them, so that tiles
 /// are transposed as they are read. Returns whether that happened.
 bool lengthen_inner_loop(Plan& plan) {
-  const int inner = plan.rank - 1, longest = longest_loop(plan, false);
+  const int inner = plan.rank - 1, longest = longest_loop(plan);
   if (longest == inner || plan.out.stride[inner] != 0 || plan.size() <= kTinySearchElements ||
       plan.extent[inner] * lane_bytes(plan.program.dtype) >= kTransposedSearchBytes) {
     return false;
@@ -46,7 +46,7 @@ struct Job {
   const bool transposes;
   const int inner = plan.rank - 1;
   /// A plan of one output may have several reduced loops. Any other plan has only one.
-  const int searched = plan.size(plan.out) == 1 ? inner : longest_loop(plan, true);
+  const int searched = plan.size(plan.out) == 1 ? inner : first_reduced_loop(plan);
   const bool in_place =
       plan.program.num_steps == 0 && !plan.in[0].is_packed() && plan.in[0].stride[inner] == 1;
   const Traffic traffic{plan};

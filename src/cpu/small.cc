@@ -76,7 +76,7 @@ void search_small(const Plan& plan) {
                 bytes = elements * lane_bytes(plan.program.dtype);
   std::byte* const results = plan.program.num_steps > 0 ? scratch.take(bytes) : nullptr;
   const std::byte* const lanes = evaluate(plan, dense, elements, scratch, results);
-  const int axis = std::find(plan.out.stride, plan.out.stride + plan.rank, 0) - plan.out.stride;
+  const int axis = first_reduced_loop(plan);
   const int64_t depth = plan.extent[axis], columns = dense[axis];
   const int64_t outputs = plan.size(plan.out), room = search_workspace_bytes(elements);
   std::byte *const keys = scratch.take(outputs * 8), *const indices = scratch.take(outputs * 8);

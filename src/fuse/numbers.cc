@@ -19,7 +19,7 @@ Tensor apply_in(DType dtype, const Builtin& op, Args args, size_t result) {
   View views[kMaxOperands];
   const View* inputs[kMaxOperands];
   for (size_t i = 0; i < op.num_inputs; ++i) {
-    const DType own = i < op.num_conditions ? DType::bool_ : dtype;
+    const DType own = op.dtype_at(i, dtype);
     elements[i] =
         to_element(number_in(*args.tensors[i]), own, {op.info.function}, extremum_at(op, i));
     inputs[i] = &(views[i] = View(static_cast<void*>(&elements[i]), own, {}));

@@ -69,6 +69,11 @@ class Builtin : public Operator {
   using Operator::infer, Operator::launch;
   std::string_view match(const Args& args, std::span<const Inferred> results) const override;
 
+  /// The dtype that an operand takes, given the one in which they meet.
+  DType dtype_at(size_t operand, DType common) const {
+    return operand < num_conditions ? DType::bool_ : common;
+  }
+
  protected:
   constexpr Builtin(const Info& info, Family family) : Operator(info, family) {
     if (info.outputs.size() > kMaxOutputs) throw std::length_error("too many results");
@@ -104,10 +109,6 @@ class Elementwise : public Builtin {
   /// a valid plain number there, in every dtype.
   virtual std::optional<Extremum> extremum_at(size_t /*operand*/) const { return std::nullopt; }
 
-  /// The dtype that an operand takes, given the one in which they meet.
-  DType dtype_at(size_t operand, DType common) const {
-    return operand < num_conditions ? DType::bool_ : common;
-  }
   /// Promotes the operands, and emits the steps.
   Value lower(Builder& program, Operands& x, DType common) const {
     for (Value& value : std::span(x.values + num_conditions, x.values + num_inputs)) {
